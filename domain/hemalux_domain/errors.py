@@ -1,0 +1,39 @@
+"""Every failure that a user can meet. A message names the cause and the next step."""
+
+
+class HemaluxError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+
+class InputError(HemaluxError):
+    """Something typed, or a file or folder given, cannot be used."""
+
+
+class DeviceError(HemaluxError):
+    """A camera or laser is missing, busy, or stopped working."""
+
+
+class StudyError(HemaluxError):
+    """A study cannot be opened, or refuses a change."""
+
+
+class ModelError(HemaluxError):
+    """A model cannot be read, run or trained."""
+
+
+class Cancelled(HemaluxError):
+    """The user stopped the work. Nothing was kept."""
+
+    def __init__(self, message: str = "Cancelled. Nothing was kept.") -> None:
+        super().__init__(message)
+
+
+def explain(error: HemaluxError | OSError) -> str:
+    """The sentence for the user. The system's own errors get a next step too."""
+    if isinstance(error, HemaluxError):
+        return str(error)
+    where = f": {error.filename}" if error.filename else ""
+    return (
+        f"{error.strerror or error}{where}. "
+        "Check the path, its permissions and the free space, then try again."
+    )

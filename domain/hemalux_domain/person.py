@@ -1,0 +1,99 @@
+"""A volunteer, and the label that their scans carry."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from hemalux_domain.blood_group import BloodGroup, is_missing, parse_blood_group
+from hemalux_domain.errors import InputError
+
+MAX_AGE = 120
+MAX_TEXT_LENGTH = 200
+
+
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+    OTHER = "other"
+
+
+class LabelSource(StrEnum):
+    LAB = "lab"
+    CARD = "card"
+    SELF = "self"
+
+
+@dataclass(frozen=True)
+class Label:
+    """A group that was found by some other means than a scan."""
+
+    group: BloodGroup
+    source: LabelSource
+    written: str = field(default="", compare=False)
+    """As it was typed, which keeps a subgroup such as A1."""
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a person tells the operator. Name and contact stay out of `repr`, and so out of logs."""
+
+    name: str = field(default="", repr=False)
+    contact: str = field(default="", repr=False)
+    age: int | None = None
+    sex: Sex | None = None
+
+    def __post_init__(self) -> None:
+        if self.age is not None and not 0 <= self.age <= MAX_AGE:
+            raise InputError(f"An age of {self.age} is not possible. Give 0 to {MAX_AGE} years.")
+        for what in ("name", "contact"):
+            text = " ".join(unicodedata.normalize("NFC", getattr(self, what)).split())
+            if len(text) > MAX_TEXT_LENGTH:
+                raise InputError(f"The {what} is too long. Keep to {MAX_TEXT_LENGTH} characters.")
+            if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):
+                raise InputError(f"The {what} holds a character that is not text. Type it again.")
+            object.__setattr__(self, what, text)
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    details: Details
+    label: Label | None
+    enrolled_at: datetime
+    scans: int
+
+
+_SEXES = {
+    **dict.fromkeys(["f", "female", "woman", "w"], Sex.FEMALE),
+    **dict.fromkeys(["m", "male", "man"], Sex.MALE),
+    **dict.fromkeys(["o", "x", "other", "intersex"], Sex.OTHER),
+}
+
+
+def parse_sex(text: str) -> Sex | None:
+    word = text.strip().rstrip(".").casefold()
+    if word in _SEXES:
+        return _SEXES[word]
+    if word == "u" or is_missing(text):
+        return None
+    raise InputError(f"'{text}' is not a sex that Hemalux knows. Write female, male or other.")
+
+
+def parse_age(text: str) -> int | None:
+    """Whole years, from `34`, or from the `34.0` and `34,5` that spreadsheets write."""
+    if is_missing(text):
+        return None
+    years, _, fraction = text.strip().replace(",", ".").partition(".")
+    if not (years + fraction).isdecimal() or not 0 < len(years) <= 3 or int(years) > MAX_AGE:
+        raise InputError(f"'{text}' is not an age. Give whole years, from 0 to {MAX_AGE}.")
+    return int(years)
+
+
+def parse_label(text: str, source: LabelSource | None) -> Label | None:
+    group = parse_blood_group(text)
+    if group is None:
+        return None
+    if source is None:
+        raise InputError(f"Say where the group {group} comes from: lab, card or self.")
+    return Label(group, source, text.strip())

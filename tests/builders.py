@@ -1,0 +1,75 @@
+"""Small inputs for tests."""
+
+from datetime import UTC, datetime
+
+import cv2
+import numpy as np
+
+from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.images import encode_png
+from hemalux_domain.person import Details, LabelSource, parse_label
+from hemalux_domain.scan import CameraSettings, Digit, Hand, RigKind, RigSettings, Scan, Signal
+from hemalux_hardware.simulated.cohort import volunteers
+from hemalux_hardware.simulated.finger import Conditions, draw_finger, draw_group
+from hemalux_hardware.simulated.optics import Scene
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (*shape, 3), np.uint8)
+
+
+def scene(seed=0, binning=2):
+    rng = np.random.default_rng(seed)
+    return Scene(draw_finger(rng, draw_group(rng), Signal.NONE), Conditions(), rng, binning)
+
+
+def finger_frames(seconds, seed=0):
+    lit = scene(seed)
+    return [lit.frame(index / 30) for index in range(round(30 * seconds))]
+
+
+def write_video(path, frames, fps=30):
+    height, width, _ = frames[0].shape
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"FFV1"), fps, (width, height))
+    for frame in frames:
+        writer.write(frame[..., ::-1])
+    writer.release()
+    return path
+
+
+def write_png(path, pixels=None, simulated=False):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if pixels is None:
+        pixels = noise(32, 32, seed=list(path.name.encode() + path.parent.name.encode()))
+    path.write_bytes(encode_png(pixels, simulated=simulated))
+    return path
+
+
+def scan(seed=0, kind=RigKind.LASER, size=(48, 64)):
+    return Scan(
+        started_at=datetime.now(UTC),
+        hand=Hand.LEFT,
+        digit=Digit.INDEX,
+        rig=RigSettings(kind, CameraSettings(size[1], size[0], 30.0), 1.0),
+        dark_frame=noise(*size, seed=(seed, 0)),
+        full_frames=tuple(noise(3, *size, seed=(seed, 1))),
+        frames=noise(16, 32, 32, seed=(seed, 2)),
+        times_s=np.arange(240, dtype=np.float32) / 30,
+        colours=noise(240, seed=(seed, 3)).astype(np.float32),
+    )
+
+
+def enrol(study, group="", scans=0, **details):
+    label = parse_label(group, LabelSource.LAB)
+    person = study.people.enrol(Details(**details), label, consent=True)
+    for number in range(scans):
+        study.scans.add(person.id, scan(seed=int.from_bytes(person.id.encode()) + number), "ST-1")
+    return person
+
+
+def cohort(people, signal, seed, frames=2):
+    members = tuple(
+        Member(v.person_id, str(v.group), v.frames, v.day.toordinal(), v.station, v.sex, v.age)
+        for v in volunteers(people, signal, seed, frames)
+    )
+    return Cohort(members, blood_groups=True, simulated=True)

@@ -1,0 +1,99 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hemalux.cli import main
+from hemalux_db.study import create_study
+from hemalux_domain.scan import Signal
+from tests import builders
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def station_home(tmp_path_factory, monkeypatch, cache):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HEMALUX_HOME", str(home))
+    monkeypatch.setenv("HEMALUX_CACHE", str(cache))
+    return home
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Public data that may not be redistributed, so it lives beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the real data sets are not in {folder}")
+    return folder
+
+
+@pytest.fixture
+def study(tmp_path):
+    with create_study(tmp_path / "study") as made:
+        yield made
+
+
+@pytest.fixture
+def simulated_study(tmp_path):
+    with create_study(tmp_path / "practice", simulated=True, signal=Signal.STRONG) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def finger_video(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "fingér 1.avi"
+    return builders.write_video(path, builders.finger_frames(seconds=2))
+
+
+@pytest.fixture(scope="session")
+def trained(cache):
+    """The default recipe on 300 simulated people with a given signal, trained once."""
+    from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+    from hemalux_ml.training.trainer import train
+
+    files = {}
+
+    def model_file(signal):
+        if signal not in files:
+            cohort = builders.cohort(300, signal, seed=1)
+            files[signal] = train(cohort, RECIPES[DEFAULT_RECIPE], cache=cache)
+        return files[signal]
+
+    return model_file
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def hemalux(capfd):
+    """Runs the command in this process. An exception other than its exit fails the test."""
+
+    def run(*arguments, code=0):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        done = Run(ended.value.code, *capfd.readouterr())
+        assert done.code == code, done.err
+        return done
+
+    return run

@@ -1,0 +1,70 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hemalux_domain.blood_group import Abo, BloodGroup, RareGroup, Rhd, parse_blood_group
+from hemalux_domain.errors import InputError
+
+SPELLINGS = {
+    "A+": "A+|A +|A pos|APOS|a_pos|A positive|A+ve|A +ve|A(+)|A Rh+|A Rh(D) positive|A RhD pos"
+    "|A D+|A-positive|A - positive|A-pos|group A+|Blood group: A pos|type a+|A positiv|A positivo"
+    "|A positif|A型 Rh阳性|Ａ＋|A⁺|A➕|А+|A1+|A(II) Rh+| a + |A, Rh positive|A Rh-positive",
+    "A-": "A-|A neg|A negative|A-ve|A -ve|A(-)|A Rh-|A Rh(D) negative|a_neg|A−|A–|A—|A⁻|A➖"
+    "|A négatif|A Rh阴性|A(II) Rh-|A(Ⅱ) резус-отрицательная|A-negative",
+    "O+": "0+|O-pos|O(I) Rh+|о+|0(I) резус-положительная|O+VE",
+    "O-": "0 Rh-|0 neg|o-",
+    "B+": "В+|B(III) Rh+",
+    "AB+": "AB+|ab pos|A1B+",
+    "AB": "AB|AB(IV)",
+    "B": "B|B(III)",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "group"),
+    [(t, g) for g, texts in SPELLINGS.items() for t in texts.split("|")],
+)
+def test_groups_parse_as_people_type_them(text, group):
+    assert str(parse_blood_group(text)) == group
+
+
+@pytest.mark.parametrize("text", ["", " ", "unknown", "?", "NA", "n/a", "Not known yet"])
+def test_not_known_is_missing_and_not_an_error(text):
+    assert parse_blood_group(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("A(III)", "A+ neg", "A+/-", "A/-+", "A, B", "A+ B+", "ABO", "0", "Rh+", "B1+", "II"),
+        *("C+", "A++", "A(+", "A Rh", "A-+", "A- pos", "A+-"),
+    ],
+)
+def test_doubtful_spellings_are_refused(text):
+    with pytest.raises(InputError, match="not one clear blood group"):
+        parse_blood_group(text)
+
+
+@pytest.mark.parametrize("text", ["Oh", "Oh+", "hh", "Bombay", "A weak D", "O Du", "Rh null"])
+def test_rare_phenotypes_stay_out_of_the_eight_groups(text):
+    with pytest.raises(RareGroup):
+        parse_blood_group(text)
+
+
+@given(st.sampled_from(Abo), st.sampled_from([*Rhd, None]))
+def test_a_group_parses_back_from_its_name_and_its_folder(abo, rhd):
+    group = BloodGroup(abo, rhd)
+    assert parse_blood_group(str(group)) == parse_blood_group(group.slug) == group
+
+
+@given(st.lists(st.sampled_from([*"ABO0+-() _/,", "pos", "neg", "ve", "Rh", "D"]), max_size=6))
+def test_rhd_is_never_read_without_its_sign_or_against_it(parts):
+    text = "".join(parts)
+    with contextlib.suppress(InputError):
+        group = parse_blood_group(text)
+        if group and group.rhd is Rhd.POSITIVE:
+            assert ("+" in text or "pos" in text) and "neg" not in text
+        if group and group.rhd is Rhd.NEGATIVE:
+            assert "+" not in text and "pos" not in text
