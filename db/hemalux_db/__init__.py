@@ -1,0 +1,1 @@
+"""The study: people, their scans and the models, in one database; and image sets on disk."""

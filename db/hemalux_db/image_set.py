@@ -1,0 +1,198 @@
+"""Reading an image set: one subfolder a class, or any layout with a `metadata.csv`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from hemalux_db.dates import parse_dates
+from hemalux_db.tables import read_table
+from hemalux_domain.blood_group import Abo, RareGroup, is_missing, parse_blood_group
+from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.errors import InputError
+from hemalux_domain.images import IMAGE_SUFFIXES, read_picture, shrink
+from hemalux_domain.person import Sex, parse_age, parse_sex
+from hemalux_domain.progress import Progress, quietly, tracked
+
+METADATA = "metadata.csv"
+
+_HEADINGS = {
+    "file_name": ("file", "image", "path"),
+    "label": ("class", "blood group"),
+    "person_id": ("person", "subject", "subject id", "patient", "patient id", "participant id"),
+    "day": ("date",),
+    "station": (),
+    "sex": ("gender",),
+    "age": (),
+    "simulated": (),
+}
+_YES = {"true", "yes", "y", "1", "1.0", "wahr", "vrai"}
+_NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", ""}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One image of a set, and what the set says about it."""
+
+    path: Path
+    label: str
+    person_id: str = ""
+    day: str = ""
+    station: str = ""
+    sex: Sex | None = None
+    age: int | None = None
+    simulated: bool = False
+
+
+def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
+    entries = list_entries(folder)
+    labels, blood_groups = _tidy_labels({entry.label for entry in entries})
+    days = _number_days({entry.day for entry in entries} - {""})
+    people: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        people[entry.person_id or entry.path.relative_to(folder).as_posix()].append(entry)
+
+    members, simulated = [], any(entry.simulated for entry in entries)
+    for person_id, own in tracked(people.items(), "Reading images", progress):
+        label = _one_label(person_id, {labels[entry.label] for entry in own} - {""}, blood_groups)
+        if not label:
+            continue
+        own.sort(key=lambda entry: days.get(entry.day, np.inf))
+        frames = []
+        for entry in own:
+            picture = read_picture(entry.path)
+            frames.append(shrink(picture.pixels))
+            simulated |= picture.simulated
+        members.append(
+            Member(
+                person_id=person_id,
+                label=label,
+                frames=np.stack(frames),
+                day=days.get(own[0].day),
+                station=own[0].station.casefold() or None,
+                sex=next((entry.sex for entry in own if entry.sex), None),
+                age=next((entry.age for entry in own if entry.age is not None), None),
+            )
+        )
+    identified = any(entry.person_id for entry in entries)
+    return Cohort(tuple(members), blood_groups, simulated, identified, len(people) - len(members))
+
+
+def list_entries(folder: Path) -> list[Entry]:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Give a study or a folder of images.")
+    metadata = next((path for path in folder.iterdir() if path.name.lower() == METADATA), None)
+    entries = _listed(folder, metadata) if metadata else _by_subfolder(folder)
+    if not entries:
+        raise InputError(
+            f"{folder} is neither a study nor an image set. An image set has one subfolder of "
+            f"pictures for each class, or a {METADATA} with the columns file_name and label."
+        )
+    return entries
+
+
+def _by_subfolder(folder: Path) -> list[Entry]:
+    entries = []
+    for path in sorted(folder.glob("*/**/*")):
+        parts = path.relative_to(folder).parts
+        hidden = any(part.startswith((".", "__MACOSX")) for part in parts)
+        if path.suffix.lower() in IMAGE_SUFFIXES and not hidden:
+            if len(parts) > 2 and parts[0].lower() in ("train", "test", "val", "validation"):
+                raise InputError(
+                    f"{folder} is split into folders such as '{parts[0]}', which are not classes. "
+                    f"Give {folder / parts[0]} instead: Hemalux makes its own splits."
+                )
+            entries.append(Entry(path, parts[0]))
+    return entries
+
+
+def _listed(folder: Path, metadata: Path) -> list[Entry]:
+    rows = read_table(metadata, _HEADINGS, required=("file_name", "label"))
+    identified = any(row.cells["person_id"] for row in rows)
+    entries = []
+    for row in rows:
+        cells = row.cells
+        with _at(f"{metadata}, line {row.line}"):
+            if identified and not cells["person_id"]:
+                raise InputError("The person_id is empty, though other rows have one. Fill it in.")
+            if cells["simulated"].casefold() not in _YES | _NO:
+                raise InputError(f"'{cells['simulated']}' under simulated must be true or false.")
+            entries.append(
+                Entry(
+                    path=_image_path(folder, cells["file_name"]),
+                    label=cells["label"],
+                    person_id=cells["person_id"].upper(),
+                    day="" if is_missing(cells["day"]) else cells["day"],
+                    station=cells["station"],
+                    sex=parse_sex(cells["sex"]),
+                    age=parse_age(cells["age"]),
+                    simulated=cells["simulated"].casefold() in _YES,
+                )
+            )
+    return entries
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _image_path(folder: Path, name: str) -> Path:
+    written = PureWindowsPath(name)  # which takes both kinds of slash
+    if written.anchor or ".." in written.parts:
+        raise InputError(f"'{name}' is outside the set. Give a path from the set's own folder.")
+    path = folder.joinpath(*written.parts)
+    if not path.is_file():
+        raise InputError(f"There is no file '{name}' in the set. Correct or remove the row.")
+    return path
+
+
+def _tidy_labels(written: Collection[str]) -> tuple[dict[str, str], bool]:
+    """Each label's one spelling ("" for unknown), and whether they are blood groups."""
+    groups, errors = {}, []
+    for text in sorted(written):
+        try:
+            groups[text] = parse_blood_group(text)
+        except RareGroup:
+            groups[text] = None
+        except InputError as error:
+            errors.append(error)
+    if not errors and any(groups.values()):
+        return {text: str(group or "") for text, group in groups.items()}, True
+    # "A" and "B" can be any classes. With "O+" about, a typo must not switch off the RhD rules.
+    if any(group and (group.rhd or group.abo in (Abo.O, Abo.AB)) for group in groups.values()):
+        raise InputError(f"The labels look like blood groups, but {errors[0]}")
+    spellings: dict[str, str] = {}
+    return {text: spellings.setdefault(text.casefold(), text) for text in sorted(written)}, False
+
+
+def _one_label(person_id: str, labels: set[str], blood_groups: bool) -> str:
+    if blood_groups:  # "B" agrees with "B+"
+        labels = labels - {label.rstrip("+-") for label in labels if label[-1] in "+-"}
+    if len(labels) > 1:
+        raise InputError(
+            f"Person {person_id} has conflicting labels: {', '.join(sorted(labels))}. "
+            "One person has one label, so correct the labels or the person_id."
+        )
+    return next(iter(labels), "")
+
+
+def _number_days(written: Collection[str]) -> dict[str, int]:
+    """Dates by the calendar. Other names, such as "day 2" and "day 10", in their natural order."""
+
+    def order(text: str) -> tuple[date, str]:
+        name = re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold())
+        found = dates[text]
+        return (found, "") if found else (date.max, name)
+
+    dates = parse_dates(written)
+    numbers = {key: number for number, key in enumerate(sorted({order(text) for text in written}))}
+    return {text: numbers[order(text)] for text in written}

@@ -1,0 +1,102 @@
+import pytest
+
+from hemalux_db.image_set import read_image_set
+from hemalux_domain.errors import InputError
+from hemalux_domain.person import Sex
+from tests.builders import write_png
+
+CLEAN = """file_name,label,person_id,day,sex,age
+x/1.png,A+,P1,2026-03-14,female,30
+x/2.png,A+,P1,2026-03-20,female,30
+x/é.png,O-,P2,2026-03-02,male,41
+"""
+
+
+def read(folder, text, encoding="utf-8"):
+    for name in ("1", "2", "é"):
+        write_png(folder / "x" / f"{name}.png")
+    (folder / "metadata.csv").write_bytes(text.encode(encoding))
+    return read_image_set(folder)
+
+
+def summary(cohort):
+    return [(m.person_id, m.label, len(m.frames), m.day, m.sex, m.age) for m in cohort.members]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace(",", ";") + ";;;;;\n\n", "utf-8"),
+        ("My scans\n\n" + CLEAN.replace("file_name", "File Name").replace(",", " , "), "utf-8"),
+        (CLEAN.replace("x/", "x\\").replace("A+,P1", "a pos,p1", 1), "utf-8"),
+        (CLEAN.replace("A+", "A", 1).replace(",30", ",30.0").replace("female", "F"), "utf-8"),
+        (CLEAN.replace("2026-03-14", "14/03/2026").replace("2026-03-02", "02/03/2026"), "utf-8"),
+        (CLEAN.replace("2026-03-14", "3/14/26").replace("2026-03-02", "2 Mar 2026"), "utf-8"),
+        (CLEAN.replace("2026-03-14", "2026-03-14T09:30:00"), "utf-8"),
+        (CLEAN.replace("2026-03-", "day ").replace("day 02", "day 2"), "utf-8"),
+    ],
+)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text, encoding):
+    assert summary(read(tmp_path, text, encoding)) == [
+        ("P1", "A+", 2, 1, Sex.FEMALE, 30),
+        ("P2", "O-", 1, 0, Sex.MALE, 41),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("2.png,A+", "2.png,B+", "P1 has conflicting labels: A\\+, B\\+"),
+        ("O-", "O+-", "look like blood groups, but 'O\\+-'"),
+        ("x/2.png", "x/9.png", "line 3: There is no file"),
+        ("x/2.png", "../2.png", "line 3: .* outside the set"),
+        (",P2,", ",,", "line 4: The person_id is empty"),
+        ("41", "410", "line 4: '410' is not an age"),
+        ("41", "41,extra", "line 4 has more cells"),
+        ("2026-03-02", "02/03/2026", "before or after the month"),
+        ("label", "kind", "no header row"),
+        ("sex,age", "age,age", "more than one column for age"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, CLEAN.replace(old, new))
+
+
+@pytest.mark.parametrize("label", ["", "unknown", "Bombay"])
+def test_people_without_a_usable_group_are_left_out_and_counted(tmp_path, label):
+    cohort = read(tmp_path, CLEAN.replace("O-", label))
+    assert (len(cohort.members), cohort.unlabelled) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("folders", "labels", "blood_groups"),
+    [
+        (["a_pos", "O-"], {"A+", "O-"}, True),
+        (["a", "none", "partial"], {"a", "none", "partial"}, False),
+    ],
+)
+def test_subfolders_are_classes_and_each_image_is_a_person(tmp_path, folders, labels, blood_groups):
+    for folder in folders:
+        write_png(tmp_path / folder / "1.PNG")
+        (tmp_path / folder / "._1.png").write_bytes(b"left by macOS")
+        (tmp_path / folder / "Thumbs.db").touch()
+    cohort = read_image_set(tmp_path)
+    assert {member.label for member in cohort.members} == labels
+    assert (cohort.blood_groups, cohort.people_identified) == (blood_groups, False)
+
+
+def test_splits_are_not_taken_for_classes(tmp_path):
+    for split in ("train", "val"):
+        write_png(tmp_path / split / "benign" / "1.png")
+    with pytest.raises(InputError, match="not classes"):
+        read_image_set(tmp_path)
+
+
+def test_one_simulated_image_makes_the_set_simulated(tmp_path):
+    write_png(tmp_path / "cat" / "1.png")
+    write_png(tmp_path / "dog" / "1.png", simulated=True)
+    assert read_image_set(tmp_path).simulated
