@@ -1,0 +1,59 @@
+"""A video file in place of the camera."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import cv2
+
+from hemalux_domain.errors import InputError
+from hemalux_domain.scan import CameraSettings
+from hemalux_hardware.camera import Frame
+from hemalux_hardware.opencv_capture import capture_settings, read_rgb
+
+MAX_VIDEO_PIXELS = 4096 * 4096
+
+
+class Replay:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._capture = cv2.VideoCapture()
+
+    def open(self) -> None:
+        if self._capture.isOpened():
+            return
+        if not self._path.is_file():
+            raise InputError(
+                f"There is no video at {self._path}. Give a video file, or a camera's number."
+            )
+        # An absolute path keeps FFmpeg from taking a name such as "take:1.mp4" for a protocol.
+        if not self._capture.open(str(self._path.resolve()), cv2.CAP_FFMPEG):
+            raise self._unreadable()
+        settings = self.settings()
+        if settings.width * settings.height > MAX_VIDEO_PIXELS:
+            self.close()
+            raise InputError(f"{self._path} is larger than 4096×4096. Scale it down first.")
+
+    def frames(self) -> Generator[Frame, None, None]:
+        interval_s = 1 / (self.settings().fps or 30)
+        last_s = None
+        try:
+            while (pixels := read_rgb(self._capture)) is not None:
+                time_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+                # Phones vary their frame rate, so stamps come first. Some formats have none.
+                last_s = time_s if last_s is None or time_s > last_s else last_s + interval_s
+                yield Frame(pixels, last_s)
+            if last_s is None:
+                raise self._unreadable()
+        finally:
+            self.close()  # the next scan starts from the beginning
+
+    def settings(self) -> CameraSettings:
+        return capture_settings(self._capture)
+
+    def close(self) -> None:
+        self._capture.release()
+
+    def _unreadable(self) -> InputError:
+        return InputError(
+            f"{self._path} is damaged or is not a video. Use an MP4, MOV, AVI or MKV that plays."
+        )

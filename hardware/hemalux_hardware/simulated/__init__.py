@@ -1,0 +1,1 @@
+"""A box and volunteers that exist only in software. They test Hemalux, never the method."""
