@@ -1,0 +1,1 @@
+"""Fitting a model, and finding out what it has earned. docs/methods.md gives the reasoning."""

@@ -1,0 +1,180 @@
+"""A cohort laid out as arrays: who is held out with whom, and who may swap labels with whom."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hemalux_domain.blood_group import Abo, Rhd
+from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.errors import InputError
+from hemalux_domain.images import Pixels
+from hemalux_domain.reading import Question
+from hemalux_ml.runtime import Floats
+
+Indices = NDArray[np.intp]
+
+UNKNOWN = -1
+MAX_CLASSES = 100
+
+_MIN_DAYS_TO_HOLD_OUT = 3
+_LONE_DAYS_POOLED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Everyone's right answer to one question."""
+
+    question: Question
+    classes: tuple[str, ...]
+    columns: slice
+    """Where its classes lie among a network's scores."""
+    of: Indices
+    """Each person's class, or `UNKNOWN`."""
+
+    def one_hot(self, people: Indices) -> Floats:
+        """A row of zeros where the class is unknown."""
+        return (self.of[people, None] == np.arange(len(self.classes))).astype(float)
+
+    def centred(self, people: Indices) -> Floats:
+        """One-hot less these people's prevalence. An unknown class stays zero, and pulls no way."""
+        rows = self.one_hot(people)
+        known = rows.sum(axis=1, keepdims=True)
+        return rows - known * rows.sum(axis=0) / max(1, known.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    members: tuple[Member, ...]
+    truths: tuple[Truth, ...]
+    frames: Pixels
+    """Everyone's frames, person after person."""
+    starts: Indices
+    counts: Indices
+    scored_frames: Indices
+    """One frame for each person, because `predict` may be given only one."""
+    folds: Indices
+    blocks: Indices
+    """People with the same number share a day, a station and a sex."""
+    ages: Floats
+    """NaN where not recorded."""
+
+    @property
+    def everyone(self) -> Indices:
+        return np.arange(len(self.members))
+
+    def frames_of(self, people: Indices) -> Indices:
+        counts = self.counts[people]
+        offsets = np.repeat(self.starts[people] - (np.cumsum(counts) - counts), counts)
+        return offsets + np.arange(counts.sum())
+
+    def centred_truth(self, people: Indices) -> Floats:
+        return np.hstack([truth.centred(people) for truth in self.truths])
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Scores for some people, from a model that never saw them."""
+
+    people: Indices
+    scores: Floats
+    novelty: Floats
+    calibration_people: Indices
+    calibration_scores: Floats
+    """Held-out scores of other people. `people` played no part in making these either."""
+
+
+def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
+    members = without_copies(cohort.members)
+    truths = _truths([member.label for member in members], cohort.blood_groups)
+    if not truths:
+        copies = len(cohort.members) - len(members)
+        kinds = "ABO groups" if cohort.blood_groups else "classes"
+        raise InputError(
+            f"Training needs people of at least two {kinds}. "
+            f"Collect more: there are {len(members)}, all alike"
+            + (f", and {copies} whose frames are copies of theirs." if copies else ".")
+        )
+    counts = np.array([len(member.frames) for member in members])
+    starts = np.cumsum(counts) - counts
+    return Experiment(
+        members=members,
+        truths=truths,
+        frames=np.concatenate([member.frames for member in members]),
+        starts=starts,
+        counts=counts,
+        scored_frames=starts + rng.integers(counts),
+        folds=make_folds([member.day for member in members], rng),
+        blocks=make_blocks(members),
+        ages=np.array([member.age for member in members], float),
+    )
+
+
+def without_copies(members: Sequence[Member]) -> tuple[Member, ...]:
+    """One picture under two ids would be scored by a model that has seen it. The first stays."""
+    seen: set[int] = set()
+    kept = []
+    for member in members:
+        own = {hash(frame.tobytes()) for frame in member.frames}
+        if seen.isdisjoint(own):
+            kept.append(member)
+        seen |= own
+    return tuple(kept)
+
+
+def make_folds(days: Sequence[int | None], rng: np.random.Generator) -> Indices:
+    """Folds of about equal size, made without a look at the labels. Days stay whole if they can."""
+    by_day = len(set(days) - {None}) >= _MIN_DAYS_TO_HOLD_OUT
+    units = _numbered(
+        [day if by_day and day is not None else ("alone", index) for index, day in enumerate(days)]
+    )
+    sizes = np.bincount(units)
+    filled = np.zeros(min(len(sizes), 10 if len(days) < 1000 else 5), int)
+    fold_of_unit = np.zeros_like(sizes)
+    for unit in np.lexsort([rng.random(len(sizes)), -sizes]):
+        fold_of_unit[unit] = filled.argmin()
+        filled[fold_of_unit[unit]] += sizes[unit]
+    return fold_of_unit[units]
+
+
+def make_blocks(members: Sequence[Member]) -> Indices:
+    attendance = Counter(member.day for member in members)
+    lone = sorted(day for day, people in attendance.items() if people == 1 and day is not None)
+    runs: dict[int | None, Hashable] = {
+        day: ("run", place // _LONE_DAYS_POOLED) for place, day in enumerate(lone)
+    }
+    return _numbered([(runs.get(m.day, m.day), m.station, m.sex) for m in members])
+
+
+def _numbered(keys: Sequence[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _truths(labels: Sequence[str], blood_groups: bool) -> tuple[Truth, ...]:
+    """A class with nobody in it is left out, and so is a question with one answer for everyone."""
+    questions: list[tuple[Question, Sequence[str], Sequence[str]]]
+    if blood_groups:
+        questions = [
+            (Question.ABO, list(Abo), [label.rstrip("+-") for label in labels]),
+            (Question.RHD, list(Rhd), [label.lstrip("ABO") for label in labels]),
+        ]
+    else:
+        questions = [(Question.CLASS, sorted(set(labels)), labels)]
+    truths: list[Truth] = []
+    for question, known, answers in questions:
+        given = set(answers)
+        places = {str(name): i for i, name in enumerate(name for name in known if name in given)}
+        if len(places) > MAX_CLASSES:
+            raise InputError(
+                f"There are {len(places)} different labels, and the limit is {MAX_CLASSES}. "
+                "Check that the labels are classes, not ids."
+            )
+        if len(places) < 2:
+            break
+        first = truths[-1].columns.stop if truths else 0
+        of = np.array([places.get(answer, UNKNOWN) for answer in answers])
+        truths.append(Truth(question, tuple(places), slice(first, first + len(places)), of))
+    return tuple(truths)

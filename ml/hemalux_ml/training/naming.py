@@ -1,0 +1,59 @@
+"""Whether a model's confident answers were right often enough, in every group, to be given."""
+
+import numpy as np
+from scipy import special
+
+from hemalux_domain.blood_group import Abo, Rhd
+from hemalux_domain.model_card import MIN_NAMED_IN_CLASS, NAMING_PROBABILITY, Naming
+from hemalux_domain.reading import Question, class_name
+from hemalux_ml.runtime import Floats
+from hemalux_ml.training.experiment import Indices
+
+_MAX_ERROR = 0.05
+_MAX_ERROR_IN_CLASS = 0.10
+
+
+def upper_bound(wrong: int, people: int) -> float:
+    """The exact one-sided 95% bound on an error rate (Clopper-Pearson)."""
+    return float(special.betaincinv(wrong + 1, people - wrong, 0.95)) if wrong < people else 1.0
+
+
+def judge_naming(
+    question: Question, classes: tuple[str, ...], probabilities: Floats, truth: Indices
+) -> Naming:
+    """From held-out people, one frame each."""
+    told = probabilities.argmax(axis=1)
+    sure = probabilities.max(axis=1) >= NAMING_PROBABILITY
+    mistaken = sure & (told != truth)
+    named, wrong = int(sure.sum()), int(mistaken.sum())
+
+    obstacles = []
+    if upper_bound(wrong, named) > _MAX_ERROR:
+        obstacles.append(
+            f"It was sure of {named} people and wrong about {wrong}, "
+            f"which does not show an error rate under {_MAX_ERROR:.0%}."
+        )
+    if question is Question.ABO:  # or someone of the missing group would be named as another
+        obstacles += [f"It has seen nobody of group {abo}." for abo in Abo if abo not in classes]
+    for index, name in enumerate(classes):
+        shown = class_name(question, name)
+        given, have = sure & (told == index), truth == index
+        if given.sum() < MIN_NAMED_IN_CLASS:
+            obstacles.append(
+                f"Its sure answers of {shown} number {given.sum()}; it needs {MIN_NAMED_IN_CLASS}."
+            )
+        for people, who in ((given, f"it called {shown}"), (have, f"who are {shown}")):
+            if mistaken[people].sum() > _MAX_ERROR_IN_CLASS * people.sum():
+                obstacles.append(
+                    f"It was sure and wrong about {mistaken[people].sum()} "
+                    f"of the {people.sum()} people {who}."
+                )
+    if question is Question.RHD:  # calling a negative person positive is the error that harms
+        negative = np.array(classes)[truth] == Rhd.NEGATIVE
+        missed = int(mistaken[negative].sum())
+        if upper_bound(missed, int(negative.sum())) > _MAX_ERROR:
+            obstacles.append(
+                f"It called {missed} of {negative.sum()} RhD-negative people positive, "
+                f"which does not show an error rate under {_MAX_ERROR:.0%} for them."
+            )
+    return Naming(not obstacles, named, wrong, tuple(obstacles))

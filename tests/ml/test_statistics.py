@@ -1,0 +1,184 @@
+"""Folds, evidence, calibration and naming, on synthetic features."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.kernel_ridge import KernelRidge
+
+from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.person import Sex
+from hemalux_domain.reading import Question
+from hemalux_ml.model import calibrated
+from hemalux_ml.training import kernel_head
+from hemalux_ml.training.calibration import conformal_threshold, fit_calibration, rule_out_below
+from hemalux_ml.training.evidence import find_evidence, refitting
+from hemalux_ml.training.experiment import lay_out, make_blocks, make_folds
+from hemalux_ml.training.judging import held_out_probabilities
+from hemalux_ml.training.naming import judge_naming, upper_bound
+from tests.builders import noise
+
+ABO = ("O", "A", "B", "AB")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def experiment_of(classes, **columns):
+    members = tuple(
+        Member(str(i), ABO[c], noise(1, 2, 2, seed=i), **{k: v[i] for k, v in columns.items()})
+        for i, c in enumerate(classes)
+    )
+    return lay_out(Cohort(members, True, True), np.random.default_rng(0))
+
+
+def evidence_of(experiment, features, rng):
+    scorer = refitting(features, experiment.folds, experiment.ages)
+    return find_evidence(experiment, experiment.truths[0], experiment.everyone, scorer, rng)
+
+
+def features_showing(what, rng, size=3.0):
+    features = rng.normal(size=(len(what), 12))
+    features[:, :4] += size * np.eye(4)[what]
+    return features.astype(np.float32)
+
+
+def test_folds_hold_out_whole_days_once_there_are_three(rng):
+    days = np.repeat([1, 2, 3], 20)
+    folds = make_folds(days.tolist(), rng)
+    assert len({*zip(days, folds, strict=True)}) == len(set(folds)) == 3
+    assert len(set(make_folds(days[:40].tolist(), rng))) == 10
+
+
+def test_one_person_days_are_pooled_in_date_order_in_runs_of_eight():
+    members = [Member("", "", None, day) for day in (*range(20, 0, -1), 50, 50)]
+    assert make_blocks(members).tolist() == [0] * 4 + [1] * 8 + [2] * 8 + [3, 3]
+
+
+def test_the_head_is_kernel_ridge_regression(rng):
+    classes = rng.integers(4, size=80)
+    experiment, features = experiment_of(classes), features_showing(classes, rng)
+    head = kernel_head.fit_head(experiment, features)
+    new = features_showing(rng.integers(4, size=10), rng)
+    marks = head.landmarks
+    reference = KernelRidge(alpha=0.1, kernel="rbf", gamma=kernel_head.SHARPNESS)
+    reference.fit(marks.points.astype(float), experiment.centred_truth(experiment.everyone))
+    expected = reference.predict((new - marks.centre) * marks.scale)
+    assert head.scores(new) == pytest.approx(expected, abs=0.02)
+
+
+def test_a_persons_probabilities_owe_nothing_to_their_own_fold(rng):
+    classes = rng.integers(4, size=80)
+    experiment, features = experiment_of(classes), features_showing(classes, rng)
+    others_in_fold = np.flatnonzero(experiment.folds == 0)[1:]
+
+    def first_person(experiment, features):
+        rounds = list(kernel_head.cross_validate(experiment, features))
+        return held_out_probabilities(experiment.truths[0], rounds)[0]
+
+    relabelled = np.where(experiment.folds == 0, (classes + 1) % 4, classes)
+    changed = replace(experiment, truths=(replace(experiment.truths[0], of=relabelled),))
+    moved = features.copy()
+    moved[others_in_fold] += 5
+    assert first_person(changed, moved) == pytest.approx(first_person(experiment, features))
+
+
+def test_a_real_signal_is_evidence(rng):
+    classes = rng.integers(4, size=103)
+    experiment = experiment_of(classes, day=np.arange(103) % 10)
+    evidence = evidence_of(experiment, features_showing(classes, rng), rng)
+    assert (evidence.found, evidence.p_value, evidence.shuffles) == (True, 0.001, 999)
+
+
+def test_p_values_without_a_signal_are_uniform(rng):
+    p_values = []
+    for _ in range(60):
+        experiment = experiment_of(rng.integers(4, size=50), day=np.arange(50) % 5)
+        p_values.append(evidence_of(experiment, rng.normal(size=(50, 12)), rng).p_value)
+    assert stats.kstest(p_values, "uniform").pvalue > 0.01
+
+
+@pytest.mark.parametrize("confounder", ["day", "station", "sex", "age"])
+def test_telling_a_confounder_apart_is_not_evidence(rng, confounder):
+    level = rng.integers(3, size=300)
+    classes = np.where(rng.random(300) < 0.7, level, rng.integers(4, size=300))
+    recorded = {
+        "day": level * 10 + rng.integers(4, size=300),
+        "station": level.astype(str),
+        "sex": [list(Sex)[each] for each in level],
+        "age": 20 + 20 * level,
+    }
+    features = features_showing(level, rng)
+    assert evidence_of(experiment_of(classes), features, rng).found  # unrecorded, it would pass
+    experiment = experiment_of(classes, **{confounder: recorded[confounder]})
+    assert evidence_of(experiment, features, rng).p_value > 0.01
+
+
+def test_where_no_day_holds_two_groups_there_is_no_evidence(rng):
+    days = np.arange(120) % 12
+    evidence = evidence_of(experiment_of(days % 4, day=days), features_showing(days % 4, rng), rng)
+    assert (evidence.found, evidence.comparable_people) == (False, 0)
+
+
+def test_calibration_recovers_true_probabilities(rng):
+    scores = rng.normal(size=(20_000, 3)) / 4
+    true = np.exp(5 * scores + [1, 0, -1])
+    true /= true.sum(axis=1, keepdims=True)
+    one_hot = rng.multinomial(1, true).astype(float)
+    assert calibrated(scores, fit_calibration(scores, one_hot)) == pytest.approx(true, abs=0.04)
+
+
+def test_scores_that_are_worse_than_chance_are_not_turned_round(rng):
+    one_hot = np.eye(2)[rng.integers(2, size=100)]
+    assert fit_calibration(-one_hot, one_hot).slope == 0
+
+
+@pytest.mark.parametrize(("coverage", "fewest"), [(80, 4), (90, 9), (95, 19), (99, 99)])
+def test_a_conformal_rank_is_never_capped(coverage, fewest):
+    share = Fraction(coverage, 100)
+    assert conformal_threshold(np.arange(fewest), share) == fewest - 1
+    assert conformal_threshold(np.arange(fewest - 1), share) == np.inf
+
+
+def test_a_rare_class_is_never_ruled_out():
+    one_hot = np.eye(2)[[0] * 100 + [1] * 18]
+    assert rule_out_below(one_hot * 0.98 + 0.01, one_hot) == (0.05, 0.0)
+
+
+@pytest.mark.parametrize(("wrong", "people"), [(0, 59), (1, 93), (2, 124), (3, 153), (5, 208)])
+def test_the_error_bound_needs_the_known_numbers_of_people(wrong, people):
+    assert upper_bound(wrong, people) <= 0.05 < upper_bound(wrong, people - 1)
+
+
+def naming(confusion, question=Question.ABO, classes=ABO, sureness=0.97):
+    truth, told = np.array([pair for pair, n in np.ndenumerate(confusion) for _ in range(n)]).T
+    rest = (1 - sureness) / (len(classes) - 1)
+    probabilities = np.where(np.eye(len(classes))[told], sureness, rest)
+    return judge_naming(question, classes, probabilities, truth)
+
+
+def test_naming_needs_sure_answers_in_every_group():
+    assert naming(np.diag([30, 20, 20, 10])).allowed
+    assert not naming(np.diag([30, 20, 20, 10]), sureness=0.89).allowed
+    assert not naming(np.diag([300, 200, 200, 9])).allowed
+    assert not naming(np.diag([14, 14, 15, 15])).allowed
+    assert not naming(np.diag([300, 200, 200]), classes=ABO[:3]).allowed
+
+
+@pytest.mark.parametrize("confused", [(2, 3), (3, 2)])
+def test_a_rare_group_cannot_hide_its_errors_among_the_common_ones(confused):
+    confusion = np.diag([700, 400, 600, 40])
+    confusion[confused] = 20
+    assert not naming(confusion).allowed
+
+
+@pytest.mark.parametrize(
+    ("negatives", "called_positive", "allowed"), [(59, 0, True), (58, 0, False), (100, 4, False)]
+)
+def test_rhd_is_judged_on_negative_people_alone(negatives, called_positive, allowed):
+    confusion = np.array([[2000, 0], [called_positive, negatives]])
+    assert naming(confusion, Question.RHD, ("+", "-")).allowed is allowed

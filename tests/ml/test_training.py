@@ -1,0 +1,134 @@
+"""Whole models, on rendered fingers and on real cells."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hemalux_db.image_set import read_image_set
+from hemalux_domain.errors import InputError, ModelError
+from hemalux_domain.reading import Status
+from hemalux_domain.scan import Signal
+from hemalux_ml.model import Model
+from hemalux_ml.recipes import RECIPES
+from hemalux_ml.training.trainer import train
+from tests import builders
+
+OPTIMIZED, COMPACT = RECIPES["optimized"], RECIPES["compact"]
+
+
+def read_new(file, members):
+    frames = np.stack([member.frames[0] for member in members])
+    return Model(file).read_each(frames, [False] * len(frames))
+
+
+def test_a_strong_signal_names_new_people_rightly(trained):
+    new = builders.cohort(1000, Signal.STRONG, seed=2, frames=1).members
+    readings = read_new(trained(Signal.STRONG), new)
+    right = [r.label == m.label.rstrip("+-") for r, m in zip(readings, new, strict=True)]
+    assert np.mean(right) >= 0.998  # and RhD is never named: 300 people hold too few negatives
+
+
+@pytest.mark.parametrize("signal", [Signal.NONE, Signal.CONFOUNDED])
+def test_without_a_true_signal_nobody_is_named(trained, signal):
+    readings = read_new(trained(signal), builders.cohort(200, signal, seed=2, frames=1).members)
+    assert Counter(reading.status for reading in readings)[Status.NO_EVIDENCE] >= 190
+    assert not any(reading.label for reading in readings)
+
+
+def test_with_no_signal_the_probabilities_are_the_prevalence(trained):
+    new = builders.cohort(50, Signal.NONE, seed=2, frames=1).members
+    for reading in read_new(trained(Signal.NONE), new):
+        for answer in reading.answers:
+            assert answer.probabilities == pytest.approx(answer.prevalence, abs=0.1)
+
+
+def test_a_weak_signal_is_inconclusive_and_keeps_the_true_group_possible(trained):
+    new = builders.cohort(400, Signal.WEAK, seed=2, frames=1).members
+    pairs = [
+        (r, m) for r, m in zip(read_new(trained(Signal.WEAK), new), new, strict=True) if r.answers
+    ]
+    assert {reading.status for reading, _ in pairs} == {Status.INCONCLUSIVE}
+    assert np.mean([m.label[:-1] in r.answers[0].possible for r, m in pairs]) >= 0.93
+
+
+def test_what_is_not_a_finger_is_unfamiliar(trained):
+    flat = [np.full((1, 32, 32, 3), colour, np.uint8) for colour in (0, 255, (220, 0, 0))]
+    for frames in (builders.noise(1, 32, 32), *flat):
+        reading = Model(trained(Signal.STRONG)).read(frames, simulated=False)
+        assert (reading.status, reading.top, reading.probabilities) == (Status.UNFAMILIAR, None, {})
+
+
+def test_unseen_white_cells_are_at_least_88_percent_right(real_data, cache):
+    card = train(read_image_set(real_data / "white-cells"), OPTIMIZED, cache=cache).card
+    (target,) = card.targets
+    assert target.evidence.found
+    assert target.record.right / target.record.people >= 0.88
+
+
+@pytest.mark.parametrize("people", [2, 3, 7])
+def test_a_handful_of_people_train_and_show_no_evidence(cache, people):
+    cohort = builders.cohort(people, Signal.STRONG, seed=1)
+    labels = ["A+", "O-", "B"]
+    members = tuple(replace(m, label=labels[i % 3]) for i, m in enumerate(cohort.members))
+    file = train(replace(cohort, members=members), OPTIMIZED, cache=cache)
+    assert {reading.status for reading in read_new(file, members)} == {Status.NO_EVIDENCE}
+
+
+def test_one_group_alone_is_refused(cache):
+    cohort = builders.cohort(5, Signal.NONE, seed=1)
+    members = tuple(replace(member, label="O+") for member in cohort.members)
+    with pytest.raises(InputError, match="two ABO groups"):
+        train(replace(cohort, members=members), OPTIMIZED, cache=cache)
+
+
+def test_copies_under_other_ids_earn_no_evidence(cache):
+    cohort = builders.cohort(60, Signal.NONE, seed=1)
+    members = tuple(
+        replace(member, person_id=f"{member.person_id}-{copy}", day=None)
+        for copy in range(4)
+        for member in cohort.members
+    )
+    card = train(replace(cohort, members=members), OPTIMIZED, cache=cache).card
+    assert (card.provenance.people, card.provenance.copies) == (60, 180)
+    assert not card.targets[0].evidence.found
+
+
+def test_a_seed_gives_the_same_model(cache):
+    cohort = builders.cohort(40, Signal.WEAK, seed=1)
+    first, second = (train(cohort, OPTIMIZED, cache=cache, seed=3) for _ in range(2))
+    assert (first.network, first.card.targets) == (second.network, second.card.targets)
+
+
+def test_from_scratch_survives_a_batch_of_one_and_scores_only_people_set_aside(cache):
+    cohort = builders.cohort(48, Signal.STRONG, seed=1)  # 33 are taught, at a batch size of 32
+    members = tuple(replace(member, day=None) for member in cohort.members)
+    file = train(replace(cohort, members=members), replace(COMPACT, epochs=2), cache=cache)
+    assert file.card.targets[0].record.people == 15
+    assert not file.card.provenance.pretrained
+
+
+def test_a_model_file_holds_no_path_from_the_machine_that_trained_it(trained):
+    assert b"site-packages" not in trained(Signal.NONE).encode()
+
+
+def test_weights_that_cannot_be_downloaded_say_what_to_do(tmp_path, monkeypatch):
+    def offline(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr("timm.create_model", offline)
+    with pytest.raises(ModelError, match=r"--weights.*compact"):
+        train(builders.cohort(20, Signal.NONE, seed=1), OPTIMIZED, cache=tmp_path)
+
+
+def test_weights_come_from_a_folder_that_the_user_names(tmp_path, cache):
+    from huggingface_hub import hf_hub_download
+
+    cohort = builders.cohort(20, Signal.NONE, seed=1)
+    hf_hub_download(f"timm/{OPTIMIZED.network}", "model.safetensors", local_dir=tmp_path)
+    own = train(cohort, OPTIMIZED, cache=cache, weights_folder=tmp_path)
+    assert own.card.targets == train(cohort, OPTIMIZED, cache=cache).card.targets
+    (tmp_path / "model.safetensors").write_bytes(b"damaged")
+    with pytest.raises(ModelError, match="is not the weights"):
+        train(cohort, OPTIMIZED, cache=cache, weights_folder=tmp_path)
