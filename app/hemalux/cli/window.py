@@ -1,0 +1,57 @@
+"""Commands that open the window."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hemalux.cli.options import CameraOption, LaserOption, opened
+from hemalux_domain.scan import Signal
+
+app = typer.Typer()
+
+Fullscreen = Annotated[bool, typer.Option("--fullscreen", help="Fill the screen. F11 toggles it.")]
+
+
+class DemoSignal(StrEnum):
+    STRONG = "strong"
+    WEAK = "weak"
+    NONE = "none"
+
+
+@app.command(rich_help_panel="Window")
+def demo(
+    signal: Annotated[
+        DemoSignal, typer.Option(help="What is planted in the simulated fingers.")
+    ] = DemoSignal.STRONG,
+    fullscreen: Fullscreen = False,
+) -> None:
+    """Open the kiosk on a simulated study. It needs no hardware, and keeps nothing."""
+    from hemalux.demo import demo_study
+    from hemalux.ui.launch import run_kiosk
+
+    with demo_study(Signal(signal)) as study:
+        run_kiosk(study, fullscreen=fullscreen)
+
+
+@app.command(rich_help_panel="Window")
+def kiosk(
+    folder: Annotated[
+        Path | None, typer.Option("--study", help="By default, one in this user's app data.")
+    ] = None,
+    camera: CameraOption = None,
+    laser: LaserOption = None,
+    fullscreen: Fullscreen = False,
+) -> None:
+    """Open the kiosk on a study."""
+    from hemalux.station import home
+    from hemalux.ui.launch import run_kiosk
+    from hemalux_db.study import create_study
+
+    if folder is None:
+        folder = home() / "study"
+        if not folder.exists():
+            create_study(folder).close()
+    with opened(folder) as study:
+        run_kiosk(study, camera=camera, laser=laser, fullscreen=fullscreen)

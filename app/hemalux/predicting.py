@@ -1,0 +1,22 @@
+"""Readings from picture files. It imports little, because start-up is most of `predict`'s time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hemalux_domain.images import read_picture, shrink
+from hemalux_domain.progress import Progress, quietly, tracked
+from hemalux_domain.reading import Reading
+from hemalux_ml.model import Model
+
+
+def read_pictures(
+    model: Model, files: Sequence[Path], progress: Progress = quietly
+) -> list[Reading]:
+    frames, simulated = [], []
+    for file in tracked(files, "Reading pictures", progress):
+        picture = read_picture(file)
+        frames.append(shrink(picture.pixels))
+        simulated.append(picture.simulated)
+    return model.read_each(np.stack(frames), simulated)

@@ -1,0 +1,32 @@
+"""Taking a scan, for a person's record or for a quick reading."""
+
+from hemalux.station import Station
+from hemalux_db.study import Study
+from hemalux_domain.scan import Scan, StoredScan
+from hemalux_hardware.procedure import Rejection, ScanPlan, Watcher, run_scan, unwatched
+from hemalux_hardware.rig import Rig
+from hemalux_hardware.simulated.box import SimulatedBox
+
+
+def scan_person(
+    study: Study,
+    station: Station,
+    rig: Rig,
+    person_id: str,
+    plan: ScanPlan,
+    watch: Watcher = unwatched,
+) -> StoredScan | Rejection:
+    """The scan is on the disk when this returns it."""
+    person = study.people.get(person_id)  # before the laser is lit for nothing
+    if isinstance(rig.camera, SimulatedBox):
+        group = person.label.group if person.label else None
+        rig.camera.present(person.id, group, person.details.sex)
+    scan = run_scan(rig, plan, watch)
+    return scan if isinstance(scan, Rejection) else study.scans.add(person.id, scan, station.id)
+
+
+def scan_stranger(rig: Rig, plan: ScanPlan, watch: Watcher = unwatched) -> Scan | Rejection:
+    """Nobody is enrolled and nothing is stored."""
+    if isinstance(rig.camera, SimulatedBox):
+        rig.camera.present_stranger()
+    return run_scan(rig, plan, watch)

@@ -1,0 +1,153 @@
+"""Small building blocks, so that every page looks and behaves alike."""
+
+from collections.abc import Callable, Mapping
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QBoxLayout,
+    QButtonGroup,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QScroller,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+T = TypeVar("T")
+
+Part = QWidget | QLayout | None
+"""None is stretchy space."""
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
+    """Always plain text, so that a name such as "<b>" stays a name."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    made.setWordWrap(wrap)
+    if wrap:  # one very long word must not push the window wider than the screen
+        made.setMinimumWidth(1)
+    return made
+
+
+def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setAccessibleName(text)
+    made.setAutoDefault(True)  # so that Enter presses it, as Space does
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    widget.setProperty("role", role)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def row(*parts: Part | tuple[Part, int], spacing: int = 10) -> QBoxLayout:
+    """A part may be paired with its share of any spare room."""
+    return _fill(QHBoxLayout(), parts, spacing)
+
+
+def column(*parts: Part | tuple[Part, int], spacing: int = 10) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing)
+
+
+def panel(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def card(layout: QLayout, role: str = "card") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    layout.setContentsMargins(16, 12, 16, 12)
+    made.setLayout(layout)
+    return made
+
+
+def field(caption: str, control: QWidget | QLayout) -> QBoxLayout:
+    return column(label(caption, "muted", wrap=False), control, spacing=3)
+
+
+def scrolling(content: QWidget, name: str) -> QScrollArea:
+    area = QScrollArea()
+    content.setObjectName("scrolled")
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.viewport().setObjectName("scrolled")
+    scroll_by_touch(area, name)
+    return area
+
+
+def scroll_by_touch(area: QAbstractScrollArea, name: str) -> None:
+    area.setAccessibleName(name)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    QScroller.grabGesture(area.viewport(), QScroller.ScrollerGestureType.TouchGesture)
+
+
+class Choice(QWidget, Generic[T]):
+    """One of a few values, as large buttons. Arrow keys move between them."""
+
+    changed = Signal()
+
+    def __init__(self, name: str, options: Mapping[T, str]) -> None:
+        super().__init__()
+        self.buttons: dict[T, QPushButton] = {}
+        self._group = QButtonGroup(self)
+        for value, text in options.items():
+            option = button(text, lambda: None, "choice")
+            option.setCheckable(True)
+            option.setAccessibleName(f"{name}: {text}")
+            option.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            self._group.addButton(option)
+            self.buttons[value] = option
+        self._group.buttonToggled.connect(self._toggled)
+        self.setAccessibleName(name)
+        self.setLayout(row(*self.buttons.values(), spacing=5))
+
+    def value(self) -> T | None:
+        return next((value for value, each in self.buttons.items() if each.isChecked()), None)
+
+    def set_value(self, value: T | None) -> None:
+        """A value that is not among the options clears the choice."""
+        self._group.setExclusive(False)
+        for own, option in self.buttons.items():
+            option.setChecked(own == value)
+        self._group.setExclusive(True)
+        self._toggled()
+
+    def _toggled(self) -> None:
+        """Tab stops once in a choice, at the value that is chosen."""
+        stop = self._group.checkedButton() or self._group.buttons()[0]
+        for option in self.buttons.values():
+            tabbed = option is stop
+            option.setFocusPolicy(
+                Qt.FocusPolicy.StrongFocus if tabbed else Qt.FocusPolicy.ClickFocus
+            )
+        self.changed.emit()
+
+
+def _fill(
+    layout: QBoxLayout, parts: tuple[Part | tuple[Part, int], ...], spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for given in parts:
+        part, share = given if isinstance(given, tuple) else (given, 0)
+        if part is None:
+            layout.addStretch(share or 1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, share)
+        else:
+            layout.addWidget(part, share)
+    return layout

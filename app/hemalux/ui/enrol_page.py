@@ -1,0 +1,77 @@
+"""Enrol: consent, details and the known group."""
+
+from PySide6.QtCore import Signal
+
+from hemalux.ui import theme
+from hemalux.ui.controls import button, column, label, row
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.page import Page
+from hemalux.ui.person_form import PersonForm
+from hemalux_domain.person import Details, Person
+
+
+class EnrolPage(Page):
+    title = "Enrol"
+    scan_wanted = Signal(Person)
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__(kiosk)
+        self._saving = False
+        self.consent = button(
+            " The volunteer has had the study explained, and agrees to take part",
+            self._refresh,
+            "tick",
+        )
+        self.consent.setCheckable(True)
+        self.consent.setIcon(theme.icon("unticked", theme.TEXT, "ticked"))
+        self.form = PersonForm(kiosk.sheets)
+        self.enrol_and_scan = button("Enrol and scan", lambda: self._enrol(scan=True), "primary")
+        self.enrol_only = button("Enrol only", lambda: self._enrol(scan=False))
+        self.clear = button("Clear", self._reset)
+        self._hint = label("", "muted")
+        self.setLayout(
+            column(
+                label("Enrol a volunteer", "title"),
+                self.consent,
+                (self.form, 1),
+                row(self.enrol_and_scan, self.enrol_only, (self._hint, 1), self.clear),
+            )
+        )
+        self._refresh()
+
+    def enter(self) -> None:
+        self.consent.setFocus()
+
+    def _enrol(self, *, scan: bool) -> None:
+        with self.kiosk.reporting():
+            details, known = self.form.read()
+            consent, people = self.consent.isChecked(), self.kiosk.study.people
+            self._set_saving(True)
+            self.kiosk.jobs.start(
+                lambda job: people.enrol(details, known, consent=consent),
+                lambda person: self._enrolled(person, scan),
+                ended=lambda: self._set_saving(False),
+            )
+
+    def _enrolled(self, person: Person, scan: bool) -> None:
+        self._reset()
+        if scan and self.isVisible():
+            self.scan_wanted.emit(person)
+        else:
+            self.kiosk.tell(f"Enrolled {person.details.name or 'a volunteer'} as {person.id}.")
+
+    def _reset(self) -> None:
+        self.form.fill(Details(), None)
+        self.consent.setChecked(False)
+        self.consent.setFocus()
+        self._refresh()
+
+    def _set_saving(self, saving: bool) -> None:
+        self._saving = saving
+        self._refresh()
+
+    def _refresh(self) -> None:
+        consented = self.consent.isChecked()
+        self._hint.setText("" if consented else "Record consent first.")
+        for action in (self.enrol_and_scan, self.enrol_only):
+            action.setEnabled(consented and not self._saving)  # a double tap enrols once

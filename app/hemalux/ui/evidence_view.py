@@ -1,0 +1,45 @@
+"""What one model has proved, in words."""
+
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from hemalux import wording
+from hemalux.ui import theme
+from hemalux.ui.controls import column, label, panel, row
+from hemalux.ui.pictures import Emblem
+from hemalux_db.models import StoredModel
+from hemalux_domain.model_card import Target
+from hemalux_domain.reading import Status
+
+
+def evidence_view(model: StoredModel) -> QWidget:
+    card, origin = model.card, model.card.provenance
+    facts = (
+        card.id,
+        origin.recipe,
+        wording.people(origin.people),
+        wording.count(origin.frames, "frame"),
+        f"{origin.trained_at.astimezone():%d %b %Y}",
+    )
+    parts: list[QWidget | QBoxLayout] = [
+        column(label(model.name, "lead"), label(" · ".join(facts), "muted"), spacing=2)
+    ]
+    if card.simulated:
+        parts.append(label(wording.SIMULATED_MODEL, "warning"))
+    parts += [_target(target) for target in card.targets]
+    notes = [line for line in wording.caveats(card) if line != wording.SIMULATED_MODEL]
+    for heading, lines in (
+        ("What to collect next", wording.what_to_collect(card)),
+        ("Bear in mind", notes),
+    ):
+        if lines:
+            parts.append(column(label(heading, "heading"), label("\n".join(lines)), spacing=4))
+    return panel(column(*parts, None, spacing=14))
+
+
+def _target(target: Target) -> QBoxLayout:
+    status = Status.INCONCLUSIVE if target.evidence.found else Status.NO_EVIDENCE
+    status = Status.NAMED if target.may_name else status
+    emblem = Emblem(1.5, theme.icon(status, theme.STATUS_COLOURS[status]))
+    verdict = f"{wording.QUESTION_TITLES[target.question]}: {wording.verdict(target)}"
+    heading = row(emblem, (label(verdict, "heading"), 1), spacing=8)
+    return column(heading, label("\n".join(wording.findings(target))), spacing=4)

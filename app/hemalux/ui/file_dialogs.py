@@ -1,0 +1,32 @@
+"""The system's own file dialogs. Each gives None when it is cancelled."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from hemalux_domain.images import IMAGE_SUFFIXES
+from hemalux_ml.model_file import SUFFIX
+
+_VIDEO_PATTERNS = "*.mp4 *.mov *.avi *.mkv *.webm *.m4v"
+
+VIDEOS = f"Videos ({_VIDEO_PATTERNS})"
+PICTURES_AND_VIDEOS = (
+    f"Pictures and videos ({' '.join('*' + s for s in sorted(IMAGE_SUFFIXES))} {_VIDEO_PATTERNS})"
+)
+MODELS = f"Hemalux models (*{SUFFIX})"
+
+
+def to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
+    return _path(QFileDialog.getOpenFileName(parent, title, "", f"{kinds};;All files (*)")[0])
+
+
+def to_save(parent: QWidget, title: str, suggestion: str, kinds: str = "") -> Path | None:
+    return _path(QFileDialog.getSaveFileName(parent, title, suggestion, kinds)[0])
+
+
+def folder(parent: QWidget, title: str) -> Path | None:
+    return _path(QFileDialog.getExistingDirectory(parent, title))
+
+
+def _path(chosen: str) -> Path | None:
+    return Path(chosen) if chosen else None

@@ -1,0 +1,90 @@
+"""Work off the window's thread. One owner starts every job, and stops and joins them all."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from hemalux_domain.errors import Cancelled, HemaluxError, explain
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+class Job:
+    """The window polls `step` and `done`, so a fast job cannot flood it with events."""
+
+    def __init__(self) -> None:
+        self.step, self.done = "Starting", 0.0
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def progress(self, step: str, done: float) -> None:
+        self.check()
+        self.step, self.done = step, done
+
+
+class Jobs(QObject):
+    _ended = Signal(object, object)
+
+    def __init__(self, parent: QObject, report: Callable[[HemaluxError], None]) -> None:
+        super().__init__(parent)
+        self._report = report
+        self._threads: dict[Job, threading.Thread] = {}
+        self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def idle(self) -> bool:
+        return not self._threads
+
+    def start(
+        self,
+        work: Callable[[Job], T],
+        then: Callable[[T], object] = lambda result: None,
+        *,
+        ended: Callable[[], object] = lambda: None,
+    ) -> Job:
+        """Back on the window's thread, `ended` runs whatever happened; then `then`, or a notice."""
+        job = Job()
+
+        def run() -> None:
+            outcome: Callable[[], object]
+            try:
+                outcome = partial(then, work(job))
+            except Exception as error:
+                outcome = partial(self._report, _for_the_user(error))
+            self._ended.emit(job, lambda: (ended(), outcome()))
+
+        self._threads[job] = threading.Thread(target=run, name="job")
+        self._threads[job].start()
+        return job
+
+    def stop_all(self) -> None:
+        for job in self._threads:
+            job.cancel()
+        while self._threads:
+            self._threads.popitem()[1].join()
+
+    def _finish(self, job: Job, outcome: Callable[[], object]) -> None:
+        if thread := self._threads.pop(job, None):  # unless the window has closed meanwhile
+            thread.join()
+            outcome()
+
+
+def _for_the_user(error: Exception) -> HemaluxError:
+    if isinstance(error, HemaluxError):
+        return error
+    if isinstance(error, OSError):
+        return HemaluxError(explain(error))
+    _log.error("A job failed unexpectedly", exc_info=error)
+    return HemaluxError(f"Hemalux met a fault of its own ({type(error).__name__}). Try again.")

@@ -1,0 +1,71 @@
+"""What every page shares: the study, the rig, background jobs, and a way to tell the user."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from hemalux.rigs import choose_rig
+from hemalux.station import Station
+from hemalux.ui.jobs import Jobs
+from hemalux.ui.sheets import SheetStack
+from hemalux_db.study import Study
+from hemalux_domain.errors import Cancelled, HemaluxError
+from hemalux_hardware.rig import Rig
+
+
+class Kiosk(QObject):
+    noticed = Signal(str, bool)
+    """The text, and whether it is good news. No text clears the notice."""
+    scanning = Signal(bool)
+
+    def __init__(
+        self, study: Study, station: Station, body: QWidget, rig: Rig | None = None
+    ) -> None:
+        """Without a `rig`, the station's own is made when it is first needed."""
+        super().__init__(body)
+        self.study, self.station = study, station
+        self.jobs = Jobs(self, self.report)
+        self.sheets = SheetStack(body)
+        self._rig = rig
+
+    def rig(self) -> Rig:
+        if self._rig is None:
+            self._rig = choose_rig(self.study, self.station)
+        return self._rig
+
+    def warm_up(self) -> None:
+        """Open the devices ahead of the first scan: some cameras take ten seconds."""
+        with suppress(HemaluxError):  # a station that is not set up is told so when it scans
+            rig = self.rig()
+            if sys.platform == "darwin":  # macOS asks for the camera only on the main thread
+                rig.open()
+            else:
+                self.jobs.start(lambda job: rig.open())
+
+    def release_rig(self) -> None:
+        if self._rig:
+            self._rig.close()
+            self._rig = None
+
+    def tell(self, text: str) -> None:
+        self.noticed.emit(text, True)
+
+    def report(self, error: HemaluxError) -> None:
+        if self.sheets.top:
+            self.sheets.top.problem.setText(str(error))
+        else:
+            self.noticed.emit(str(error), isinstance(error, Cancelled))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except HemaluxError as error:
+            self.report(error)
+
+    def close(self) -> None:
+        self.jobs.stop_all()
+        self.release_rig()

@@ -1,0 +1,43 @@
+"""Starting and ending the window."""
+
+import os
+import signal
+import sys
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from hemalux.rigs import choose_rig
+from hemalux.station import load_station
+from hemalux.ui.window import Window
+from hemalux_db.study import Study
+from hemalux_domain.errors import HemaluxError
+
+
+def run_kiosk(
+    study: Study, *, camera: str | None = None, laser: str | None = None, fullscreen: bool = False
+) -> None:
+    station = load_station()
+    rig = choose_rig(study, station, camera, laser) if camera or laser else None
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):  # Qt would abort
+        raise HemaluxError("There is no screen to open the window on. Run this from a desktop.")
+
+    application = QApplication.instance() or QApplication(["hemalux"])
+    QApplication.setStyle("Fusion")
+    window = Window(study, station, rig)
+    window.resize(window.screen().availableSize() * 0.8)
+    if fullscreen:
+        window.setGeometry(window.screen().geometry())  # a bare kiosk has no window manager
+        window.showFullScreen()
+    else:
+        window.show()
+    window.activateWindow()
+    window.kiosk.warm_up()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    heartbeat = QTimer(window, interval=200)  # Python sees a signal only while Python code runs
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    application.exec()

@@ -1,0 +1,174 @@
+"""A running scan: the preview, the laser indicator and the countdown."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from hemalux.ui import theme
+from hemalux.ui.jobs import Job
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.pictures import to_image
+from hemalux_domain.images import Pixels
+from hemalux_domain.scan import RigKind
+from hemalux_hardware.procedure import Phase, ScanPlan, ScanState, Watcher
+
+T = TypeVar("T")
+
+_PHASES = {
+    Phase.OPENING: "Getting ready",
+    Phase.DARK: "Checking for stray light",
+    Phase.SETTLING: "Hold still",
+    Phase.RECORDING: "Recording. Hold still",
+}
+_KINDS = {RigKind.REPLAY: "VIDEO REPLAY", RigKind.LAMP: "LAMP", RigKind.SIMULATED: "SIMULATED"}
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+class LiveView(QWidget):
+    """Runs a scan as a job, and pulls its newest state on a timer."""
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__()
+        self._kiosk = kiosk
+        self._job: Job | None = None
+        self._newest: ScanState | None = None
+        self._image = QImage()
+        self._tag, self._duration_s = "", 1.0
+        self.state: ScanState | None = None
+        self.message = ""
+        self._timer = QTimer(self, interval=33)
+        self._timer.timeout.connect(self._pull)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setAccessibleName("Camera preview. Laser off")
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def run(
+        self,
+        kind: RigKind,
+        plan: ScanPlan,
+        scan: Callable[[Watcher], T],
+        then: Callable[[T], object],
+    ) -> None:
+        def work(job: Job) -> T:
+            def watch(state: ScanState) -> None:
+                job.check()
+                self._newest = state
+
+            return scan(watch)
+
+        self.rest("")
+        self._tag, self._duration_s = _KINDS.get(kind, ""), plan.duration_s
+        self._job = self._kiosk.jobs.start(work, then, ended=self._ended)
+        self._timer.start()
+        self._kiosk.tell("")
+        self._kiosk.scanning.emit(True)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def rest(self, message: str) -> None:
+        """Show words in place of a picture."""
+        self.message, self._image, self._tag = message, QImage(), ""
+        self.update()
+
+    def show_still(self, pixels: Pixels, kind: RigKind) -> None:
+        self._image, self._tag = to_image(pixels), _KINDS.get(kind, "")
+        self.update()
+
+    def _pull(self) -> None:
+        state = self._newest
+        if state is self.state:
+            return
+        self.state = state
+        if state and state.preview is not None:
+            self._image = to_image(state.preview)
+        self.setAccessibleName(
+            f"Camera preview. Laser {'on' if state and state.laser_on else 'off'}"
+        )
+        self.update()
+
+    def _ended(self) -> None:
+        self._timer.stop()
+        self._job = self._newest = None
+        self._pull()
+        self._kiosk.scanning.emit(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, line = QRectF(self.rect()), self.fontMetrics().height()
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            outline = QPainterPath()
+            outline.addRoundedRect(area, 12, 12)
+            painter.fillPath(outline, QColor("black"))
+            if not self._image.isNull():
+                size = self._image.size().toSizeF()
+                box = QRectF(
+                    QPointF(), size.scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                )
+                box.moveCenter(area.center())
+                painter.setClipPath(outline)
+                painter.drawImage(box, self._image)
+                painter.setClipping(False)
+
+            inner = area.adjusted(line, line, -line, -line)
+            if self.state and self.state.laser_on:
+                self._pill(painter, "● LASER ON", inner.topLeft(), theme.RAIL, theme.LASER)
+            else:
+                self._pill(painter, "○ Laser off", inner.topLeft(), theme.MUTED, theme.CARD)
+            if self._tag:
+                self._pill(painter, self._tag, inner.topRight(), theme.RAIL, theme.AMBER)
+            if self.state:
+                self._pill(
+                    painter, _PHASES[self.state.phase], inner.bottomLeft(), theme.TEXT, theme.CARD
+                )
+                self._countdown(painter, self.state.remaining_s, inner.bottomRight(), 4.5 * line)
+            elif self._image.isNull():
+                self._set_font(painter, 1.3, bold=False)
+                painter.setPen(QColor(theme.MUTED))
+                painter.drawText(inner, _CENTRE | Qt.TextFlag.TextWordWrap, self.message)
+
+    def _pill(self, painter: QPainter, text: str, corner: QPointF, ink: str, fill: str) -> None:
+        self._set_font(painter, 1.1)
+        metrics = painter.fontMetrics()
+        box = QRectF(
+            0, 0, metrics.horizontalAdvance(text) + 1.5 * metrics.height(), 2 * metrics.height()
+        )
+        box.moveTopLeft(corner)
+        box.translate(
+            -box.width() * (corner.x() > self.width() / 2),
+            -box.height() * (corner.y() > self.height() / 2),
+        )
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(fill))
+        painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+        painter.setPen(QColor(ink))
+        painter.drawText(box, _CENTRE, text)
+
+    def _countdown(
+        self, painter: QPainter, remaining_s: float, corner: QPointF, side: float
+    ) -> None:
+        ring = QRectF(corner - QPointF(side, side), corner)
+        painter.setBrush(QColor(theme.CARD))
+        painter.setPen(QPen(QColor(theme.BORDER), side / 12))
+        painter.drawEllipse(ring)
+        painter.setPen(QPen(QColor(theme.ACCENT), side / 12))
+        painter.drawArc(ring, 90 * 16, round(360 * 16 * remaining_s / self._duration_s))
+        self._set_font(painter, 2.4)
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawText(ring, _CENTRE, str(math.ceil(remaining_s)))
+
+    def _set_font(self, painter: QPainter, scale: float, bold: bool = True) -> None:
+        font = self.font()
+        font.setPixelSize(round(scale * self.fontInfo().pixelSize()))
+        font.setBold(bold)
+        painter.setFont(font)

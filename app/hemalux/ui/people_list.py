@@ -1,0 +1,65 @@
+"""A search box over a list of people."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from hemalux.ui.controls import column, label, scroll_by_touch
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.text_entry import TextEntry
+from hemalux_domain.person import Person
+
+_MOST_SHOWN = 100
+
+
+class PeopleList(QWidget):
+    chosen = Signal()
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__()
+        self._kiosk = kiosk
+        self.people: list[Person] = []
+        self.search = TextEntry(kiosk.sheets, "Search", "Search by id, name or contact")
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setUniformRowHeights(True)
+        self.table.setHeaderLabels(["Id", "Name", "Group", "Scans"])
+        self.table.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
+        header = self.table.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        header.setResizeContentsPrecision(0)  # measure only the rows in view
+        scroll_by_touch(self.table, "People")
+        self._note = label("", "muted")
+        self.setLayout(column(self.search, (self.table, 1), self._note, spacing=8))
+        self.setFocusProxy(self.search)
+        self.search.line.textChanged.connect(self.refresh)
+        self.search.line.returnPressed.connect(self.table.setFocus)
+        self.table.itemSelectionChanged.connect(self.chosen)
+
+    @property
+    def person(self) -> Person | None:
+        rows = self.table.selectedIndexes()
+        return self.people[rows[0].row()] if rows else None
+
+    def refresh(self) -> None:
+        """Keeps the chosen person if they are still listed, and chooses a lone match."""
+        wanted, text = self.person, self.search.line.text()
+        self.table.clear()
+        self.people = []
+        with self._kiosk.reporting():
+            self.people = self._kiosk.study.people.find(text, _MOST_SHOWN)
+        for person in self.people:
+            group = str(person.label.group) if person.label else "?"
+            item = QTreeWidgetItem([person.id, person.details.name, group, str(person.scans)])
+            item.setTextAlignment(3, Qt.AlignmentFlag.AlignCenter)
+            self.table.addTopLevelItem(item)
+            if len(self.people) == 1 or (wanted and wanted.id == person.id):
+                self.table.setCurrentItem(item)
+        if len(self.people) == _MOST_SHOWN:
+            self._note.setText(f"The newest {_MOST_SHOWN} are shown. Search to find others.")
+        elif not self.people:
+            self._note.setText(
+                "Nobody matches." if text else "Nobody yet. Start on the Enrol page."
+            )
+        self._note.setVisible(len(self.people) in (0, _MOST_SHOWN))

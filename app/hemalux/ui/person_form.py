@@ -1,0 +1,75 @@
+"""A person's details and known group, for enrolling and for editing."""
+
+from PySide6.QtWidgets import QWidget
+
+from hemalux.ui.controls import Choice, card, column, field, label, row
+from hemalux.ui.sheets import SheetStack
+from hemalux.ui.text_entry import TextEntry
+from hemalux_domain.blood_group import Abo, Rhd
+from hemalux_domain.person import Details, Label, LabelSource, Sex, parse_age, parse_label
+
+
+class PersonForm(QWidget):
+    def __init__(self, sheets: SheetStack) -> None:
+        super().__init__()
+        self._label: Label | None = None
+        self.age = TextEntry(sheets, "Age", "Years", digits=True)
+        self.sex = Choice[Sex | None](
+            "Sex", {Sex.FEMALE: "Female", Sex.MALE: "Male", Sex.OTHER: "Other", None: "Not given"}
+        )
+        self.name = TextEntry(sheets, "Name", "Optional, and never exported")
+        self.contact = TextEntry(sheets, "Contact", "Optional, and never exported")
+        self.abo = Choice[Abo | None]("ABO", {None: "Not known yet", **{abo: abo for abo in Abo}})
+        self.rhd = Choice[Rhd | None](
+            "RhD", {None: "Not known", Rhd.POSITIVE: "+ Positive", Rhd.NEGATIVE: "− Negative"}
+        )
+        self.source = Choice(
+            "Source",
+            {
+                LabelSource.LAB: "Lab",
+                LabelSource.CARD: "Gel card",
+                LabelSource.SELF: "Self-reported",
+            },
+        )
+        about = column(
+            label("About the volunteer", "heading"),
+            field("Age", self.age),
+            field("Sex", self.sex),
+            field("Name", self.name),
+            field("Contact", self.contact),
+            None,
+        )
+        group = column(
+            label("Known blood group", "heading"),
+            field("ABO", self.abo),
+            field("RhD", self.rhd),
+            field("Where it comes from", self.source),
+            label("It can be added later, on the Study page.", "muted"),
+            None,
+        )
+        self.setLayout(row((card(about), 1), (card(group), 1), spacing=12))
+        self.abo.changed.connect(self._follow_abo)
+        self.fill(Details(), None)
+
+    def fill(self, details: Details, known: Label | None) -> None:
+        self._label = known
+        self.age.line.setText("" if details.age is None else str(details.age))
+        self.sex.set_value(details.sex)
+        self.name.line.setText(details.name)
+        self.contact.line.setText(details.contact)
+        self.abo.set_value(known.group.abo if known else None)
+        self.rhd.set_value(known.group.rhd if known else None)
+        self.source.set_value(known.source if known else None)
+
+    def read(self) -> tuple[Details, Label | None]:
+        """Raises `InputError` for what is missing or impossible."""
+        age = parse_age(self.age.line.text())
+        details = Details(self.name.line.text(), self.contact.line.text(), age, self.sex.value())
+        abo = self.abo.value()
+        known = parse_label(f"{abo}{self.rhd.value() or ''}", self.source.value()) if abo else None
+        # An untouched label keeps its own spelling, which may hold a subgroup.
+        return details, self._label if known == self._label else known
+
+    def _follow_abo(self) -> None:
+        for dependent in (self.rhd, self.source):
+            dependent.setEnabled(self.abo.value() is not None)

@@ -1,0 +1,141 @@
+"""One reading. What the model has earned leads; what it merely predicts stays small."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from hemalux import wording
+from hemalux.ui import theme
+from hemalux.ui.controls import card, column, label, row, set_role
+from hemalux.ui.pictures import Emblem, FrameGrid
+from hemalux_domain.images import Pixels
+from hemalux_domain.model_card import ModelCard
+from hemalux_domain.reading import Answer, Reading, Status, class_name
+
+
+class ReadingView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._emblem = Emblem(4.5)
+        self.headline = label(wrap=False)
+        self.subheading, self.explanation = label("", "lead"), label()
+        self._beside = label("", "lead")
+        self._lead = card(
+            row(
+                self._emblem,
+                column(None, self.headline, self.subheading, None, spacing=0),
+                (column(None, self._beside, self.explanation, None, spacing=4), 1),
+                spacing=22,
+            )
+        )
+        self._lead.setObjectName("lead")
+        self.subheading.setWordWrap(False)
+        self.prediction, self.record = label("", "heading"), label("", "muted")
+        self.frames = FrameGrid(columns=8, rows=1)
+        self.bars = ProbabilityBars()
+        self._chances = card(column(self.bars))
+        detail = card(column(self.prediction, self.record, None, self.frames, spacing=6))
+        self.setLayout(
+            column((self._lead, 4), (row((detail, 1), (self._chances, 1), spacing=12), 5))
+        )
+
+    def show_reading(self, reading: Reading, model: ModelCard, frames: Pixels) -> None:
+        named = reading.status is Status.NAMED
+        self._set_lead(reading.status, wording.headline(reading), "group" if named else "headline")
+        self.subheading.setText("" if named else wording.subheading(reading))
+        self._beside.setText(wording.subheading(reading) if named else "")
+        self.explanation.setText(wording.explanation(reading, model))
+        if not reading.answers:
+            self.prediction.setText("What the model was given")
+        elif wording.is_proven(reading):
+            self.prediction.setText("This model's record")
+        else:
+            self.prediction.setText(f"{wording.UNPROVEN}: {reading.top}")
+        self._set_details(reading.answers, frames)
+
+    def show_without_model(self, frames: Pixels) -> None:
+        self._set_lead(Status.NO_EVIDENCE, "No model", "headline")
+        self.subheading.setText("Nothing can be predicted")
+        self._beside.clear()
+        self.explanation.setText(wording.HOW_TO_GET_A_MODEL)
+        self.prediction.setText("The frames")
+        self._set_details((), frames)
+
+    def clear(self) -> None:
+        for text in (self.headline, self.subheading, self._beside, self.prediction):
+            text.clear()
+        self._set_details((), None)
+
+    def _set_lead(self, status: Status, headline: str, role: str) -> None:
+        colour = theme.STATUS_COLOURS[status]
+        self._lead.setStyleSheet(f"#lead {{ border: 3px solid {colour}; }}")
+        self._emblem.set_icon(theme.icon(status, colour))
+        self.headline.setText(headline)
+        set_role(self.headline, role)
+
+    def _set_details(self, answers: tuple[Answer, ...], frames: Pixels | None) -> None:
+        for optional in (self.subheading, self._beside):
+            optional.setVisible(bool(optional.text()))
+        self.record.setText("\n".join(map(wording.answer_record, answers)))
+        self.frames.show_frames(frames)
+        self.bars.show_answers(answers)
+        self._chances.setVisible(bool(answers))
+
+
+class ProbabilityBars(QWidget):
+    """Each class's probability, over its prevalence. Only a named class's bar is solid."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._answers: tuple[Answer, ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_answers(self, answers: tuple[Answer, ...]) -> None:
+        self._answers = answers
+        self.setAccessibleName(
+            "; ".join(
+                f"{class_name(answer.question, name)} {share:.0%}, "
+                f"in the study {answer.prevalence[name]:.0%}"
+                for answer in answers
+                for name, share in answer.probabilities.items()
+            )
+        )
+        self.update()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 9 * self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        rows = [(answer, name) for answer in self._answers for name in answer.probabilities]
+        metrics = self.fontMetrics()
+        pitch = min(self.height() / (len(rows) + 1), 2.4 * metrics.height())
+        left = metrics.horizontalAdvance("RhD negative  ")
+        number = metrics.horizontalAdvance("  In study")
+        span = self.width() - left - 2 * number + metrics.horizontalAdvance("In")
+        with QPainter(self) as painter:
+
+            def write(line: int, *cells: str, colours: tuple[str, ...]) -> None:
+                edges = (left, self.width() - number, self.width())
+                for text, colour, edge in zip(cells, colours, edges, strict=True):
+                    side = (
+                        Qt.AlignmentFlag.AlignLeft if edge == left else Qt.AlignmentFlag.AlignRight
+                    )
+                    painter.setPen(QColor(colour))
+                    box = QRectF(0, line * pitch, edge, pitch)
+                    painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, text)
+
+            write(0, "", "Probability", "In study", colours=(theme.MUTED,) * 3)
+            for line, (answer, name) in enumerate(rows, 1):
+                share, usual = answer.probabilities[name], answer.prevalence[name]
+                shown = (class_name(answer.question, name), wording.chance(share), f"{usual:.0%}")
+                write(line, *shown, colours=(theme.TEXT, theme.TEXT, theme.MUTED))
+                bar = QRectF(left, (line + 0.18) * pitch, span, 0.44 * pitch)
+                painter.fillRect(bar, QColor(theme.BACKGROUND))
+                bar.setWidth(span * share)
+                if answer.status is Status.NAMED and name == answer.top:
+                    painter.fillRect(bar, QColor(theme.ACCENT))
+                else:
+                    painter.fillRect(bar, QColor(theme.BORDER))
+                    painter.fillRect(bar, QBrush(QColor(theme.MUTED), Qt.BrushStyle.BDiagPattern))
+                prevalence = QRectF(left, bar.bottom() + 2, span * usual, 0.1 * pitch)
+                painter.fillRect(prevalence, QColor(theme.MUTED))

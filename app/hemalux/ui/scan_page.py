@@ -1,0 +1,141 @@
+"""Scan: record one enrolled person's finger."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
+
+from hemalux import wording
+from hemalux.rigs import replay_rig
+from hemalux.scanning import scan_person
+from hemalux.ui import file_dialogs
+from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.live_view import LiveView
+from hemalux.ui.page import Page
+from hemalux.ui.pictures import FrameGrid
+from hemalux_domain.person import Person
+from hemalux_domain.scan import Digit, Hand, StoredScan
+from hemalux_hardware.procedure import Rejection, ScanPlan
+from hemalux_hardware.rig import Rig
+
+
+class ScanPage(Page):
+    title = "Scan"
+    enrol_wanted = Signal()
+    search_wanted = Signal()
+    reading_wanted = Signal(StoredScan)
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__(kiosk)
+        self.person: Person | None = None
+        self._outcome: StoredScan | Rejection | None = None
+        self._who, self._about = label("", "title"), label("", "muted")
+        self.live = LiveView(kiosk)
+        self._heading, self._text = label("", "heading"), label()
+        self.hand = Choice("Hand", {hand: hand.title() for hand in (Hand.LEFT, Hand.RIGHT)})
+        self.digit = Choice("Digit", {digit: digit.title() for digit in Digit})
+        self._placement = panel(column(field("Hand", self.hand), field("Digit", self.digit)))
+        self.frames = FrameGrid(columns=6, rows=3)
+
+        self.start = button("Start the scan", self._start, "primary")
+        self.cancel = button("Cancel", self.live.cancel, "danger")
+        self.next = button("Next volunteer", self.enrol_wanted.emit, "primary")
+        self.video = button("Use a video…", self._replay)
+        self.again = button("Scan again", self._again)
+        self.reading = button("Show the reading", lambda: self.reading_wanted.emit(self._outcome))
+        self.search = button("Find someone enrolled", self.search_wanted.emit)
+        QShortcut(Qt.Key.Key_Escape, self, self.live.cancel)
+
+        side = column(
+            *(self._heading, self._text, self._placement, self.frames, None),
+            *(self.start, self.cancel, self.next),
+            row(self.video, self.again, self.reading, self.search),
+        )
+        self.setLayout(
+            column(
+                column(self._who, self._about, spacing=0),
+                (row((self.live, 3), (card(side), 2), spacing=12), 1),
+            )
+        )
+        kiosk.scanning.connect(self._refresh)
+
+    def set_person(self, person: Person | None) -> None:
+        self.person, self._outcome = person, None
+        self.hand.set_value(ScanPlan.hand)
+        self.digit.set_value(ScanPlan.digit)
+
+    def enter(self) -> None:
+        self._refresh()
+
+    def leave(self) -> None:
+        # A person left selected is how the next finger gets the wrong label.
+        self.set_person(None)
+
+    def _start(self) -> None:
+        with self.kiosk.reporting():
+            self._scan(self.kiosk.rig())
+
+    def _replay(self) -> None:
+        if video := file_dialogs.to_open(
+            self, "A video of this person's finger", file_dialogs.VIDEOS
+        ):
+            self._scan(replay_rig(video))
+
+    def _scan(self, rig: Rig) -> None:
+        hand, digit, person = self.hand.value(), self.digit.value(), self.person
+        assert hand and digit and person
+        plan = ScanPlan(hand=hand, digit=digit, real_time=True)
+        study, station = self.kiosk.study, self.kiosk.station
+        self._outcome = None
+        self.live.run(
+            rig.kind,
+            plan,
+            lambda watch: scan_person(study, station, rig, person.id, plan, watch),
+            self._scanned,
+        )
+
+    def _scanned(self, outcome: StoredScan | Rejection) -> None:
+        self._outcome = outcome
+        self._refresh()
+
+    def _again(self) -> None:
+        self._outcome = None
+        self._refresh()
+
+    def _refresh(self) -> None:
+        person, outcome, running = self.person, self._outcome, self.live.running
+        stored = outcome if isinstance(outcome, StoredScan) else None
+        ready = person is not None and not running and not stored
+        self._who.setText(f"Scan of {person.details.name or person.id}" if person else "Scan")
+        self._about.setText(f"{person.id} · {wording.about(person)}" if person else "Nobody chosen")
+        heading, text = self._words()
+        self._heading.setText(heading)
+        self._text.setText(text)
+        if not running:
+            self.live.rest("The camera's picture shows here during a scan.")
+        if stored:
+            self.live.show_still(stored.frames[len(stored.frames) // 2], stored.rig.kind)
+        self.frames.show_frames(stored.frames if stored else None)
+
+        for widgets, shown in (
+            ((self._placement, self.start, self.video), ready),
+            ((self.cancel,), running),
+            ((self.frames, self.again, self.reading), stored is not None),
+            ((self.next,), person is None or stored is not None),
+            ((self.search,), person is None),
+        ):
+            for widget in widgets:
+                widget.setVisible(shown)
+        if self.isVisible():
+            (self.cancel if running else self.start if ready else self.next).setFocus()
+
+    def _words(self) -> tuple[str, str]:
+        if self.person is None:
+            return "Whose finger?", "Enrol the next volunteer, or find one who is already enrolled."
+        if self.live.running:
+            return "Scanning", "Keep the finger still, and press only lightly."
+        if isinstance(self._outcome, Rejection):
+            return "✕ Not stored", " ".join(self._outcome.reasons)
+        if self._outcome:
+            scan = self._outcome
+            return "✓ Stored", f"{scan.hand.title()} {scan.digit}, {len(scan.frames)} frames."
+        return "Ready", "Put the finger in the box, then start."

@@ -1,0 +1,94 @@
+"""Questions asked over the page, inside the window, so a simulation's banner stays in view."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
+
+from hemalux.ui.controls import button, card, column, label, row, set_role
+
+
+class Sheet(QFrame):
+    """`accept` closes the sheet when it is satisfied. Escape always does."""
+
+    closed = Signal()
+
+    def __init__(
+        self,
+        title: str,
+        body: QWidget | QLayout,
+        action: str,
+        accept: Callable[["Sheet"], object],
+        *,
+        role: str = "primary",
+        wide: bool = False,
+    ) -> None:
+        super().__init__()
+        self.setObjectName("shade")
+        self.setAccessibleName(title)
+        self.problem = label()
+        set_role(self.problem, "warning")
+        self.cancel = button("Cancel", self.dismiss)
+        self.accept = button(action, lambda: accept(self), role)
+        buttons = row((self.problem, 1), self.cancel, self.accept)
+        box = card(column(label(title, "title"), body, buttons, spacing=12), "sheet")
+        self.setLayout(column(None, row(None, (box, 22 if wide else 3), None), None))
+
+    def dismiss(self) -> None:
+        self.closed.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        else:
+            super().keyPressEvent(event)
+
+
+class SheetStack(QObject):
+    """Lays sheets over a widget. What is covered is disabled, which keeps the focus on top."""
+
+    def __init__(self, covered: QWidget) -> None:
+        super().__init__(covered)
+        self._covered = covered
+        self._open: list[tuple[Sheet, QWidget | None]] = []
+        covered.installEventFilter(self)
+
+    @property
+    def top(self) -> Sheet | None:
+        return self._open[-1][0] if self._open else None
+
+    def open(self, sheet: Sheet, focus: QWidget | None = None) -> Sheet:
+        previous_focus = QApplication.focusWidget()
+        (self.top or self._covered).setEnabled(False)
+        self._open.append((sheet, previous_focus))
+        sheet.setParent(self._covered.parentWidget())
+        sheet.setGeometry(self._covered.geometry())
+        sheet.closed.connect(self._close_top)
+        sheet.show()
+        (focus or sheet.cancel).setFocus()
+        return sheet
+
+    def confirm(self, title: str, text: str, action: str, then: Callable[[], object]) -> None:
+        """For what cannot be undone. Enter alone cancels."""
+
+        def accept(sheet: Sheet) -> None:
+            sheet.dismiss()
+            then()
+
+        self.open(Sheet(title, label(text), action, accept, role="danger"))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
+            for sheet, _ in self._open:
+                sheet.setGeometry(self._covered.geometry())
+        return False
+
+    def _close_top(self) -> None:
+        sheet, previous_focus = self._open.pop()
+        sheet.closed.disconnect(self._close_top)
+        (self.top or self._covered).setEnabled(True)
+        sheet.hide()
+        sheet.deleteLater()
+        if previous_focus:
+            previous_focus.setFocus()

@@ -1,0 +1,149 @@
+"""The kiosk's window: a rail of pages, one notice at a time, and the simulation's banner."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
+
+from hemalux.station import Station
+from hemalux.ui import theme
+from hemalux.ui.controls import button, card, column, label, row, set_role
+from hemalux.ui.enrol_page import EnrolPage
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.models_page import ModelsPage
+from hemalux.ui.page import Page
+from hemalux.ui.pictures import Emblem
+from hemalux.ui.reading_page import ReadingPage
+from hemalux.ui.scan_page import ScanPage
+from hemalux.ui.study_page import StudyPage
+from hemalux_db.study import Study
+from hemalux_domain.person import Person
+from hemalux_domain.scan import Signal, StoredScan
+from hemalux_hardware.rig import Rig
+
+_GOOD_NEWS_MS = 8000
+
+
+class Window(QWidget):
+    def __init__(self, study: Study, station: Station, rig: Rig | None = None) -> None:
+        super().__init__()
+        self.setObjectName("window")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setWindowTitle(f"Hemalux: {study.name}{' (simulated)' * study.simulated}")
+        self.setWindowIcon(theme.icon("logo", theme.LASER))
+        self._zoom = 1.0
+        self.setStyleSheet(theme.style_sheet(self._zoom))
+        self.setMinimumSize(theme.SMALLEST)
+
+        body = QWidget(self)
+        self.kiosk = kiosk = Kiosk(study, station, body, rig)
+        self.enrol, self.scan = EnrolPage(kiosk), ScanPage(kiosk)
+        self.reading = ReadingPage(kiosk)
+        self.study, self.models = StudyPage(kiosk), ModelsPage(kiosk)
+        self._stack = QStackedWidget()
+        self.tabs: dict[Page, QToolButton] = {}
+        for page in (self.enrol, self.scan, self.reading, self.study, self.models):
+            self._add_page(page)
+        self._rail = QFrame()
+        self._rail.setObjectName("rail")
+        rail = column(
+            Emblem(2.4, theme.icon("logo", theme.LASER)), *self.tabs.values(), None, spacing=8
+        )
+        rail.setContentsMargins(8, 12, 8, 8)
+        self._rail.setLayout(rail)
+
+        self.notice = Notice()
+        pages = column((self._stack, 1), self.notice)
+        pages.setContentsMargins(16, 12, 16, 12)
+        body.setLayout(row(self._rail, (pages, 1), spacing=0))
+        self.banner = label(_banner_text(study.signal))
+        self.banner.setObjectName("banner")
+        self.banner.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(self.banner, (body, 1), spacing=0))
+        self.banner.setVisible(study.simulated)
+
+        kiosk.noticed.connect(self.notice.show_text)
+        kiosk.scanning.connect(
+            self._rail.setDisabled
+        )  # a scan is finished or cancelled, never left
+        self.enrol.scan_wanted.connect(self._scan_person)
+        self.study.panel.scan_wanted.connect(self._scan_person)
+        self.scan.enrol_wanted.connect(partial(self.go_to, self.enrol))
+        self.scan.search_wanted.connect(partial(self.go_to, self.study))
+        self.scan.reading_wanted.connect(self._read_scan)
+        QShortcut(Qt.Key.Key_F11, self, self._toggle_fullscreen)
+        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
+        self.page: Page = self.enrol
+        self.go_to(self.enrol)
+
+    def go_to(self, page: Page) -> None:
+        if page is not self.page:
+            self.page.leave()
+        self.page = page
+        self.notice.show_text("", True)
+        self._stack.setCurrentWidget(page)
+        for each, tab in self.tabs.items():
+            tab.setChecked(each is page)
+        page.enter()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        zoom = theme.zoom_for(event.size())
+        if zoom != self._zoom:
+            self._zoom = zoom
+            self.setStyleSheet(theme.style_sheet(zoom))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.kiosk.close()
+
+    def _add_page(self, page: Page) -> None:
+        key = f"F{len(self.tabs) + 1}"
+        tab = self.tabs[page] = QToolButton()
+        tab.setText(page.title)
+        tab.setCheckable(True)
+        tab.setIcon(theme.icon(page.title.lower()))
+        tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        tab.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        tab.setShortcut(QKeySequence(key))
+        tab.setToolTip(key)
+        tab.setAccessibleName(f"{page.title} page")
+        tab.clicked.connect(lambda: self.go_to(page))
+        self._stack.addWidget(page)
+
+    def _scan_person(self, person: Person) -> None:
+        self.scan.set_person(person)
+        self.go_to(self.scan)
+
+    def _read_scan(self, scan: StoredScan) -> None:
+        self.go_to(self.reading)
+        self.reading.read_stored(scan)
+
+    def _toggle_fullscreen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+
+class Notice(QWidget):
+    """Good news fades by itself. A problem stays until it is dismissed or the page changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = label()
+        content = row((self.text, 1), button("Dismiss", self.hide))
+        self._box = card(content, "good")
+        content.setContentsMargins(12, 4, 4, 4)
+        self.setLayout(row(self._box))
+        self._timer = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MS)
+        self._timer.timeout.connect(self.hide)
+
+    def show_text(self, text: str, good: bool) -> None:
+        self.text.setText(text)
+        set_role(self._box, "good" if good else "bad")
+        self.setVisible(bool(text))
+        self._timer.stop()
+        if text and good:
+            self._timer.start()
+
+
+def _banner_text(signal: Signal) -> str:
+    planted = "" if signal is Signal.NONE else f" A {signal} signal is planted in these fingers."
+    return f"SIMULATED. Nothing here is about real people.{planted}"

@@ -1,0 +1,65 @@
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QLabel
+
+from hemalux.station import load_station
+from hemalux.ui import file_dialogs, theme
+from hemalux.ui.window import Window
+from hemalux_hardware import procedure
+
+
+class User:
+    """Works a window as a person could: only what is in view and enabled can be tapped."""
+
+    def __init__(self, qtbot, window, monkeypatch):
+        self.qtbot, self.window, self._monkeypatch = qtbot, window, monkeypatch
+
+    def tap(self, control, wait=True):
+        assert control.isVisible() and control.isEnabled(), control.accessibleName()
+        self.qtbot.mouseClick(control, Qt.MouseButton.LeftButton)
+        if wait:
+            self.wait()
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: self.window.kiosk.jobs.idle, timeout=120_000)
+        QApplication.processEvents()
+
+    def go(self, page):
+        self.tap(self.window.tabs[page])
+        return page
+
+    def will_choose(self, path):
+        for dialog in ("to_open", "to_save", "folder"):
+            self._monkeypatch.setattr(file_dialogs, dialog, lambda *arguments: path)
+
+    @property
+    def sheet(self):
+        return self.window.kiosk.sheets.top
+
+    @property
+    def sees(self):
+        labels = self.window.findChildren(QLabel)
+        return "\n".join(label.text() for label in labels if label.isVisible())
+
+
+@pytest.fixture
+def open_window(qtbot, monkeypatch):
+    QApplication.setStyle("Fusion")
+    users = []
+
+    def open_on(study, rig=None, real_time=False):
+        if not real_time:
+            monkeypatch.setattr(procedure, "in_real_time", lambda frames: frames)
+        window = Window(study, load_station(), rig)
+        window.resize(theme.SMALLEST)
+        with qtbot.waitActive(window):
+            window.show()
+        users.append(User(qtbot, window, monkeypatch))
+        return users[-1]
+
+    yield open_on
+    for user in users:
+        user.window.close()
+        user.window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]

@@ -1,0 +1,101 @@
+import multiprocessing
+
+import pytest
+
+import hemalux_assets
+from hemalux import training
+from hemalux.demo import demo_study
+from hemalux.ui.people_list import PeopleList
+from hemalux.ui.person_form import PersonForm
+from hemalux_domain.blood_group import Rhd
+from hemalux_domain.scan import Signal
+from hemalux_ml.model_file import read_model_file
+from tests.builders import enrol
+
+
+@pytest.fixture
+def demo():
+    with demo_study(Signal.STRONG) as study:
+        yield study
+
+
+def find(user, text):
+    page = user.go(user.window.study)
+    user.qtbot.keyClicks(page.people.search.line, text)
+    return page.panel
+
+
+def test_a_person_is_found_and_edited_and_the_counts_follow(open_window, study):
+    person = enrol(study, "A+", scans=1, name="First")
+    enrol(study, "A+", name="Second")
+    user = open_window(study)
+    panel = find(user, "fir")
+    assert len(panel.frames.images) == 16
+    user.tap(panel.edit)
+    user.tap(user.sheet.findChild(PersonForm).rhd.buttons[Rhd.NEGATIVE])
+    user.tap(user.sheet.accept)
+    assert str(study.people.get(person.id).label.group) == "A-"
+    assert "A+\n1" in user.sees and "A-\n1" in user.sees
+
+
+def test_a_scan_is_moved_and_another_deleted(open_window, study):
+    wrong, right = enrol(study, scans=2, name="First"), enrol(study, name="Second")
+    user = open_window(study)
+    panel = find(user, "first")
+    user.tap(panel.move_scan)
+    user.tap(user.sheet.accept)
+    assert "Choose the other person" in user.sees
+    user.qtbot.keyClicks(user.sheet.findChild(PeopleList).search.line, "second")
+    user.tap(user.sheet.accept)
+    for answer in ("cancel", "accept"):
+        assert study.people.get(wrong.id).scans == 1
+        user.tap(panel.delete_scan)
+        user.tap(getattr(user.sheet, answer))
+    assert [study.people.get(person.id).scans for person in (wrong, right)] == [0, 1]
+
+
+def test_a_model_is_trained_chosen_and_saved(open_window, demo, tmp_path):
+    user = open_window(demo)
+    page = user.go(user.window.models)
+    user.tap(page.train)
+    user.tap(user.sheet.accept)
+    assert "of 48 unseen people" in user.sees
+    assert not page.model.active
+    user.tap(page.use)
+    user.will_choose(tmp_path / "saved")
+    user.tap(page.save)
+    card = read_model_file(tmp_path / "saved").card
+    assert (card.id, card.provenance.people) == (demo.models.active_id(), 48)
+
+
+@pytest.mark.parametrize("how", ["cancel", "close"])
+def test_stopping_mid_training_leaves_no_process_and_no_model(open_window, demo, how):
+    user = open_window(demo)
+    page = user.go(user.window.models)
+    user.tap(page.train)
+    user.tap(user.sheet.accept, wait=False)
+    user.qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
+    if how == "cancel":
+        user.tap(page.job_bar.cancel)
+    else:
+        user.window.close()
+    assert multiprocessing.active_children() == []
+    assert len(demo.models.all()) == 1
+
+
+def test_a_real_study_refuses_a_simulated_model(open_window, study, tmp_path):
+    (tmp_path / "m").write_bytes(hemalux_assets.demo_model("strong"))
+    user = open_window(study)
+    user.will_choose(tmp_path / "m")
+    user.tap(user.go(user.window.models).add)
+    assert "real study cannot use it" in user.sees
+    assert study.models.all() == []
+
+
+def test_without_the_train_extra_the_page_gives_the_install_command(
+    open_window, study, monkeypatch
+):
+    monkeypatch.setattr(training, "find_spec", lambda name: None)
+    user = open_window(study)
+    assert not user.go(user.window.models).train.isEnabled()
+    assert 'pip install ".[train]"' in user.sees

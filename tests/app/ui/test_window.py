@@ -1,0 +1,81 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QLineEdit
+
+from hemalux.demo import demo_study
+from hemalux.ui import theme
+from hemalux_domain.scan import Signal
+
+
+def test_every_page_fits_names_its_controls_and_says_that_it_is_simulated(open_window):
+    with demo_study(Signal.NONE) as study:
+        user = open_window(study)
+        window = user.window
+        for page in window.tabs:
+            user.go(page)
+            assert "SIMULATED" in user.sees
+            assert window.layout().minimumSize().boundedTo(theme.SMALLEST) == (
+                window.layout().minimumSize()
+            )
+            for kind in (QAbstractButton, QLineEdit, QAbstractItemView):
+                for control in page.findChildren(kind):
+                    if control.isVisible() and control.focusPolicy().value:
+                        assert control.accessibleName()
+                        assert control.height() >= 40
+            assert {label.textFormat().name for label in page.findChildren(QLabel)} <= {"PlainText"}
+
+
+@pytest.fixture
+def x_display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("Xvfb and xdotool are not installed")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x600x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        number = server.stdout.readline().decode().strip()
+        yield os.environ | {"DISPLAY": f":{number}", "QT_QPA_PLATFORM": "xcb"}
+        server.terminate()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_on_a_real_display_the_keyboard_alone_enrols_and_scans(x_display, simulated_study):
+    def xdotool(*words):
+        subprocess.run(["xdotool", *words], env=x_display, check=True, capture_output=True)
+
+    people = simulated_study.people
+    kiosk = [sys.executable, "-m", "hemalux", "kiosk", "--study", simulated_study.folder]
+    with subprocess.Popen([*kiosk, "--fullscreen"], env=x_display) as process:
+        try:
+            xdotool(
+                "search", "--sync", "--onlyvisible", "--name", "Hemalux", "windowfocus", "--sync"
+            )
+            time.sleep(1)
+            keys = "space Tab 3 4 Tab Left Left Tab Tab Tab Right Tab Right Tab space Tab Return"
+            xdotool("key", "--delay", "60", *keys.split())
+            wait_until(people.find)
+            time.sleep(1)
+            xdotool("key", "Return")
+            wait_until(lambda: people.find()[0].scans)
+            xdotool("key", "ctrl+q")
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+    (person,) = people.find()
+    assert (person.details.age, person.details.sex, str(person.label.group)) == (34, "male", "O+")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
+def test_with_no_screen_the_window_says_so(hemalux, study, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert "no screen" in hemalux("kiosk", "--study", study.folder, code=1).err
