@@ -68,10 +68,10 @@ def test_simulate_train_and_predict(hemalux, tmp_path):
 
 def test_a_simulated_study_scans_and_reads_with_the_box(hemalux, simulated_study, demo_model):
     at = ("--study", simulated_study.folder)
-    person = enrol(simulated_study, "AB-")
+    person = enrol(simulated_study, "AB+")
     hemalux("model", "add", demo_model, *at)
     scan = ("scan", *at, "--person", person.id, "--seconds", 2)
-    assert hemalux(*scan, "--json").json["reading"]["label"] == "AB-"
+    assert hemalux(*scan, "--json").json["reading"]["label"] == "AB+"
     assert "RhD" not in hemalux(*scan).out  # no prediction unless it is asked for
     assert hemalux("read", *at, "--seconds", 2, "--json").json["simulated"]
     assert [each.scans for each in simulated_study.people.find()] == [2]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from hemalux import training, wording
 from hemalux.child_process import run_in_child
 from hemalux.models import add_model, add_model_from, save_model
-from hemalux.ui import file_dialogs
+from hemalux.ui import file_dialogs, theme
 from hemalux.ui.controls import (
     Choice,
     button,
@@ -96,6 +96,7 @@ class ModelsPage(Page):
             self.use.setEnabled(not self.model.active)
         view.setObjectName("scrolled")
         self.evidence.setWidget(view)
+        theme.space_out(view)
 
     def _ask_training(self) -> None:
         source = Choice("Learn from", {False: "This study", True: "A folder of images…"})

@@ -34,7 +34,7 @@ class ReadingView(QWidget):
         self.frames = FrameGrid(columns=8, rows=1)
         self.bars = ProbabilityBars()
         self._chances = card(column(self.bars))
-        detail = card(column(self.prediction, self.record, None, self.frames, spacing=6))
+        detail = card(column(self.prediction, self.record, self.frames, None, spacing=6))
         self.setLayout(
             column((self._lead, 4), (row((detail, 1), (self._chances, 1), spacing=12), 5))
         )

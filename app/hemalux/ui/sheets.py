@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
+from hemalux.ui import theme
 from hemalux.ui.controls import button, card, column, label, row, set_role
 
 
@@ -65,6 +66,7 @@ class SheetStack(QObject):
         sheet.setParent(self._covered.parentWidget())
         sheet.setGeometry(self._covered.geometry())
         sheet.closed.connect(self._close_top)
+        theme.space_out(sheet)
         sheet.show()
         (focus or sheet.cancel).setFocus()
         return sheet

@@ -6,6 +6,7 @@ from functools import cache
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 import hemalux_assets
 from hemalux_domain.reading import Status
@@ -62,7 +63,7 @@ QPushButton:hover, QPushButton:pressed {{ border-color: {BORDER}; background: {B
 QPushButton:checked {{ background: #143d38; border-color: {ACCENT}; }}
 QPushButton[role="choice"] {{ padding: 0 4px; }}
 QPushButton[role="choice"]:checked:enabled {{ background: #a9e9dd; color: {RAIL}; }}
-QPushButton[role="tick"] {{ text-align: left; min-height: 52px; font-size: 15px; }}
+QPushButton[role="tick"] {{ text-align: left; min-height: 44px; font-size: 15px; }}
 QPushButton[role="primary"], QPushButton[role="danger"] {{ background: {ACCENT};
     border-color: {ACCENT}; color: {RAIL}; font-size: 15px; font-weight: bold; padding: 0 20px; }}
 QPushButton[role="danger"] {{ background: {LASER}; border-color: {LASER}; }}
@@ -96,11 +97,22 @@ QProgressBar::chunk {{ background: {ACCENT}; border-radius: 4px; }}
 def zoom_for(size: QSize) -> float:
     """In quarter steps, so that dragging a corner does not restyle on every pixel."""
     room = min(size.width() / SMALLEST.width(), size.height() / SMALLEST.height())
-    return max(1.0, int((1 + 0.7 * (room - 1)) * 4) / 4)
+    return max(1.0, int(room * 4) / 4)
 
 
 def style_sheet(zoom: float) -> str:
     return re.sub(r"(\d+)px", lambda size: f"{round(int(size[1]) * zoom)}px", _STYLE)
+
+
+def space_out(widget: QWidget) -> None:
+    """Scale margins and gaps to the window, which a style sheet cannot do."""
+    zoom = zoom_for(widget.window().size())
+    for layout in widget.findChildren(QBoxLayout):
+        if layout.property("unzoomed") is None:
+            layout.setProperty("unzoomed", [layout.spacing(), layout.contentsMargins()])
+        spacing, margins = layout.property("unzoomed")
+        layout.setSpacing(round(spacing * zoom))
+        layout.setContentsMargins(margins * zoom)
 
 
 @cache

@@ -92,6 +92,7 @@ class Window(QWidget):
         if zoom != self._zoom:
             self._zoom = zoom
             self.setStyleSheet(theme.style_sheet(zoom))
+            theme.space_out(self)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.kiosk.close()

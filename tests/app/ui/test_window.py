@@ -18,6 +18,8 @@ def test_every_page_fits_names_its_controls_and_says_that_it_is_simulated(open_w
         window = user.window
         for page in window.tabs:
             user.go(page)
+            window.kiosk.tell("A notice takes room too.")
+            user.wait()
             assert "SIMULATED" in user.sees
             assert window.layout().minimumSize().boundedTo(theme.SMALLEST) == (
                 window.layout().minimumSize()

@@ -1,0 +1,77 @@
+"""Set up a fresh machine, then run the demo or the tests. Needs only Python 3.11 or newer.
+
+    python bootstrap.py demo [DEMO OPTIONS]
+    python bootstrap.py test [PYTEST OPTIONS]
+
+It makes `.venv` beside this file. On Debian and Ubuntu it also installs missing system packages.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# Without these Qt starts offscreen but not on X11, and its error blames the wrong one.
+WINDOW_PACKAGES = [
+    *("fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libglib2.0-0"),
+    *("libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-randr0", "libxcb-shape0"),
+    "libxkbcommon-x11-0",
+]
+TEST_PACKAGES = ["git", "xdotool", "xvfb"]
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Hemalux needs Python 3.11 or newer.")
+    if arguments[:1] == ["demo"]:
+        install_system_packages(WINDOW_PACKAGES)
+        install_project(".")
+        run(PYTHON, "-m", "hemalux", *arguments)
+    elif arguments[:1] == ["test"]:
+        install_system_packages(WINDOW_PACKAGES + TEST_PACKAGES)
+        install_project(".[train,dev]")
+        run(PYTHON, "-m", "pytest", *arguments[1:])
+    else:
+        sys.exit(__doc__)
+
+
+def install_system_packages(wanted: list[str]) -> None:
+    if not shutil.which("apt-get"):
+        return
+    if Path(sys.base_prefix) == Path("/usr"):  # Debian's own Python comes without venv
+        wanted = [*wanted, f"python3.{sys.version_info.minor}-venv"]
+    # A package may be installed under a newer name that provides the old one.
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(query, text=True).replace(",", " ").splitlines()
+    installed = {word for line in lines if line.startswith("installed") for word in line.split()}
+    if missing := [name for name in wanted if name not in installed]:
+        print("Installing system packages:", *missing, flush=True)
+        apt = [*["sudo"] * (os.geteuid() != 0), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+        run(*apt, "update", "-qq")
+        run(*apt, "install", "-qq", "--yes", "--no-install-recommends", *missing)
+
+
+def install_project(requirement: str) -> None:
+    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    stamp = VENV / f"installed-{hashlib.sha256(recipe + requirement.encode()).hexdigest()[:12]}"
+    if stamp.exists():
+        return
+    print(f"Installing {requirement} into {VENV}. The first time takes minutes.", flush=True)
+    run(sys.executable, "-m", "venv", VENV)
+    run(PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "--editable", requirement)
+    stamp.touch()
+
+
+def run(*command: str | Path) -> None:
+    if status := subprocess.run(command, cwd=ROOT, check=False).returncode:
+        sys.exit(status)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
