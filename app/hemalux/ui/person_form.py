@@ -38,6 +38,7 @@ class PersonForm(QWidget):
             field("Name", self.name),
             field("Contact", self.contact),
             None,
+            spacing=7,
         )
         group = column(
             label("Known blood group", "heading"),
@@ -46,6 +47,7 @@ class PersonForm(QWidget):
             field("Where it comes from", self.source),
             label("It can be added later, on the Study page.", "muted"),
             None,
+            spacing=7,
         )
         self.setLayout(row((card(about), 1), (card(group), 1), spacing=12))
         self.abo.changed.connect(self._follow_abo)
