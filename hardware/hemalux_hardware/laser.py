@@ -1,22 +1,94 @@
-"""What the scan procedure needs of a laser."""
+"""What the scan procedure needs of a laser. The limits here mirror the firmware's."""
 
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Protocol
+
+from hemalux_domain.errors import DeviceError
 
 LEASE_S = 0.4
 """How long the laser stays on after `on` or `renew`. The board ends the lease, not the host."""
 
+MAX_ON_S = 20.0
+"""The most light that the board gives between two rests, whatever the host asks."""
+
+REST_S = 0.8
+"""The unbroken dark that starts `MAX_ON_S` afresh. A shorter gap only pauses the count."""
+
+FULL_SCALE_VOLTS = 5.0
+"""The highest photodetector reading: the board's nominal supply."""
+
+
+@dataclass(frozen=True)
+class BoardState:
+    lit: bool
+    lid_open: bool
+    """The switch's line, fitted or not. With no switch, or a broken wire, it reads open."""
+    lid_fitted: bool
+    volts: float
+    """The photodetector's reading. It means nothing where none is fitted."""
+
 
 class Laser(Protocol):
     def open(self) -> None:
-        """Get ready with the light off, or raise `DeviceError`. Reconnects after a fault."""
+        """Get ready with the light off, or raise `DeviceError`. Reconnects after an unplug."""
 
     def on(self, power: float) -> None:
-        """Light for one lease, at a share of full power."""
+        """Light for one lease, at a share of full power, or raise `DeviceError`, with why."""
 
-    def renew(self) -> None:
-        """Extend the lease. It never lights a dark laser: it raises `DeviceError`, with why."""
+    def renew(self) -> float:
+        """Extend the lease, and return the photodetector's volts.
+
+        It never lights a dark laser: it raises `DeviceError`, with why it went dark.
+        """
 
     def off(self) -> None:
         """Never raises: if the board cannot be reached, the lease runs out by itself."""
 
+    def state(self) -> BoardState:
+        """Only looks: it never extends the lease."""
+
+    def set_lid_fitted(self, fitted: bool) -> None:
+        """Record on the board whether it has a lid switch. It leaves the laser dark."""
+
     def close(self) -> None: ...
+
+
+class Refusal(StrEnum):
+    """Why a laser is dark, in the board's own words."""
+
+    LID = "LID"
+    CAP = "CAP"
+    LAPSED = "LAPSED"
+    NOISE = "NOISE"
+    RESET = "RESET"
+    OFF = "OFF"
+
+    def error(self) -> DeviceError:
+        return DeviceError(_EXPLANATIONS[self])
+
+
+_EXPLANATIONS = {
+    Refusal.LID: (
+        "The box's lid is open, so the laser is off. Close the lid and scan again. "
+        "If this box has no lid switch, run 'hemalux doctor' to record that."
+    ),
+    Refusal.CAP: (
+        f"The laser reached its time limit of {MAX_ON_S:g} s and switched off. "
+        "Wait a moment and scan again."
+    ),
+    Refusal.LAPSED: "The laser switched itself off because the scan stalled. Scan again.",
+    Refusal.NOISE: (
+        "The laser switched itself off because its board received a damaged message. "
+        "Check its USB cable, close other programs that use its port, and scan again."
+    ),
+    Refusal.RESET: (
+        "The laser is off because its board restarted. Check its USB cable and scan again."
+    ),
+    Refusal.OFF: "The laser was switched off during the scan. Scan again.",
+}
+
+
+def power_level(power: float) -> int:
+    """A share of full power as the board's PWM level, from 1 to 255."""
+    return min(255, max(1, round(power * 255)))
