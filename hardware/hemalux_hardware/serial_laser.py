@@ -2,110 +2,208 @@
 
 import contextlib
 import errno
+import os
+import threading
 import time
+from dataclasses import dataclass
 
 import serial
+from serial.tools import list_ports
 
 from hemalux_domain.errors import DeviceError
 from hemalux_hardware import protocol
+from hemalux_hardware.laser import BoardState, Refusal, power_level
 from hemalux_hardware.protocol import Reply
 
-HANDSHAKE_DEADLINE_S = 4.0
+HANDSHAKE_DEADLINE_S = 5.0
 REPLY_DEADLINE_S = 0.25
 
-_REFUSALS = {
-    "LID": "The box's lid is open, so the laser is off. Close the lid and scan again.",
-    "CAP": "The laser reached its time limit and switched off. Wait a moment and scan again.",
-    "LAPSED": "The laser switched itself off because the scan stalled. Scan again.",
-}
+_FLASH = "flash the sketch that 'hemalux firmware FOLDER' writes"
+
+
+@dataclass(frozen=True)
+class UsbPort:
+    name: str
+    identity: str
+    """Vendor, product and serial number. Clones with no serial number share an identity."""
+    description: str
+
+
+def usb_ports() -> list[UsbPort]:
+    """Built-in and Bluetooth ports are left out: no board is there, and opening one can hang."""
+    return [
+        UsbPort(
+            port.device,
+            f"{port.vid:04x}:{port.pid:04x}:{port.serial_number or ''}".rstrip(":"),
+            port.description,
+        )
+        for port in sorted(list_ports.comports(), key=lambda port: port.device)
+        if port.vid is not None and port.pid is not None
+    ]
 
 
 class SerialLaser:
-    def __init__(self, port: str) -> None:
-        self._port = port
-        self._line: serial.Serial | None = None
-        self._number = 0
+    def __init__(self, port: str, usb_identity: str | None = None) -> None:
+        """With an identity, given here or learnt at `open`, it follows the board to any port."""
+        self._port, self._usb_identity = port, usb_identity
+        self._line: _Line | None = None
+        self._turn = threading.RLock()  # `off` may come from another thread than the scan's
+
+    @property
+    def port(self) -> str:
+        return self._port
+
+    @property
+    def usb_identity(self) -> str | None:
+        return self._usb_identity
 
     def open(self) -> None:
         self.off()  # also finds out whether an open port still has a board behind it
         if self._line:
             return
+        ports = usb_ports()
+        failures = []
+        for name in self._likely_ports(ports):
+            try:
+                self._line = _connect(name)
+            except DeviceError as error:
+                failures.append(error)
+                continue
+            self._port = name
+            if listed := _listed(name, ports):
+                self._usb_identity = listed.identity
+            return
+        raise failures[0]
+
+    def on(self, power: float) -> None:
+        self._command("ON", power_level(power))
+
+    def renew(self) -> float:
+        (millivolts,) = self._command("KEEP", numbers=1)
+        return millivolts / 1000
+
+    def off(self) -> None:
+        with contextlib.suppress(DeviceError):
+            self._command("OFF")
+
+    def state(self) -> BoardState:
+        lit, lid_open, lid_fitted, millivolts = self._command("STATE", numbers=4)
+        return BoardState(bool(lit), bool(lid_open), bool(lid_fitted), millivolts / 1000)
+
+    def set_lid_fitted(self, fitted: bool) -> None:
+        self._command("LID", int(fitted))
+
+    def close(self) -> None:
+        self.off()
+        self._hang_up()
+
+    def _likely_ports(self, ports: list[UsbPort]) -> list[str]:
+        named = _listed(self._port, ports)
+        if self._usb_identity is None:
+            return [self._port]
+        twins = [p.name for p in ports if p.identity == self._usb_identity and p is not named]
+        if named and named.identity == self._usb_identity:
+            return [self._port, *twins]
+        if named and not twins:  # it might be another box, whose laser must stay dark
+            raise DeviceError(
+                f"The laser's board is not plugged in: {self._port} is now another device. "
+                "Plug the board in, or run 'hemalux doctor' to choose a new one."
+            )
+        return twins or [self._port]
+
+    def _command(self, *words: str | int, numbers: int = 0) -> list[int]:
+        """Returns the `numbers` that the board's reply must carry."""
+        with self._turn:
+            reply = self._line.ask(*words, tries=2) if self._line else None
+            if reply is None:
+                self._hang_up()
+                raise DeviceError(
+                    f"The laser's board on {self._port} stopped answering. "
+                    "Check its USB cable and scan again."
+                )
+        said = " ".join(reply.words)
+        if not reply.ok and said in Refusal.__members__:
+            raise Refusal(said).error()
+        if not reply.ok or len(reply.words) != numbers or not all(map(str.isdigit, reply.words)):
+            raise DeviceError(
+                f"The laser's board gave an unexpected answer to {words[0]} ({said or 'nothing'}). "
+                f"To update it, {_FLASH}."
+            )
+        return [int(word) for word in reply.words]
+
+    def _hang_up(self) -> None:
+        with self._turn:
+            if self._line:
+                self._line.close()
+            self._line = None
+
+
+class _Line:
+    """An open port, on which requests are numbered and replies matched to them."""
+
+    def __init__(self, port: str) -> None:
         try:
-            self._line = serial.Serial(
-                self._port,
+            self._serial = serial.Serial(
+                port,
                 protocol.BAUD,
                 timeout=REPLY_DEADLINE_S,
                 write_timeout=REPLY_DEADLINE_S,
                 exclusive=True,
             )
         except OSError as error:
-            raise DeviceError(_why_not_open(self._port, error)) from None
-        self._shake_hands()
+            raise DeviceError(_why_not_open(port, error)) from None
+        self._number = 0
 
-    def on(self, power: float) -> None:
-        self._command("ON", min(255, max(1, round(power * 255))))
-
-    def renew(self) -> None:
-        self._command("KEEP")
-
-    def off(self) -> None:
-        with contextlib.suppress(DeviceError):
-            self._command("OFF")
-
-    def close(self) -> None:
-        self.off()
-        self._hang_up()
-
-    def _shake_hands(self) -> None:
-        # Opening the port resets an Arduino, which then misses everything for a second or two.
-        deadline = time.monotonic() + HANDSHAKE_DEADLINE_S
-        reply = None
-        while self._line and not (reply and reply.ok) and time.monotonic() < deadline:
-            reply = self._exchange("HELLO")
-        if reply and reply.words[:2] == ("HEMALUX", str(protocol.VERSION)):
-            return
-        self._hang_up()
-        raise DeviceError(
-            f"The device on {self._port} does not answer as a Hemalux board with protocol "
-            f"{protocol.VERSION}. Choose another port, or flash this version's firmware."
-        )
-
-    def _command(self, *words: str | int) -> Reply:
-        reply = self._exchange(*words)
-        if reply is None:
-            self._hang_up()
-            raise DeviceError(
-                f"The laser's board on {self._port} stopped answering. "
-                "Check its USB cable and scan again."
-            )
-        if not reply.ok:
-            cause = " ".join(reply.words)
-            raise DeviceError(
-                _REFUSALS.get(cause, f"The laser's board refused ({cause}). Check its USB cable.")
-            )
-        return reply
-
-    def _exchange(self, *words: str | int) -> Reply | None:
-        """Send one request and wait for its own reply, past any late replies to earlier ones."""
-        if self._line is None:
-            return None
+    def ask(self, *words: str | int, tries: int) -> Reply | None:
+        """None if the board is silent or gone. Every request is safe to repeat."""
         self._number = self._number % 255 + 1
-        deadline = time.monotonic() + REPLY_DEADLINE_S
-        try:
-            self._line.write(protocol.encode_line(self._number, *words))
-            while time.monotonic() < deadline:
-                reply = protocol.decode_reply(self._line.read_until(b"\n", 80))
-                if reply and reply.number == self._number:
+        with contextlib.suppress(OSError):
+            for _ in range(tries):
+                self._serial.write(protocol.encode_line(self._number, *words))
+                if reply := self._own_reply():
                     return reply
-        except OSError:
-            self._hang_up()
         return None
 
-    def _hang_up(self) -> None:
-        if self._line:
-            with contextlib.suppress(OSError):
-                self._line.close()
-            self._line = None
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._serial.close()
+
+    def _own_reply(self) -> Reply | None:
+        """Reads past noise, and past late replies to earlier requests."""
+        deadline = time.monotonic() + REPLY_DEADLINE_S
+        while True:
+            reply = protocol.decode_reply(self._serial.read_until(b"\n", 80))
+            if reply and reply.number == self._number:
+                return reply
+            if time.monotonic() >= deadline:
+                return None
+
+
+def _connect(port: str) -> _Line:
+    with contextlib.ExitStack() as unless_greeted:
+        line = unless_greeted.enter_context(contextlib.closing(_Line(port)))
+        # Opening the port resets an Arduino, which then misses everything for about two seconds.
+        reply = line.ask("HELLO", tries=max(1, round(HANDSHAKE_DEADLINE_S / REPLY_DEADLINE_S)))
+        if not (reply and reply.ok and len(reply.words) >= 2 and reply.words[0] == "HEMALUX"):
+            raise DeviceError(
+                f"The device on {port} does not answer as a Hemalux board. "
+                f"Choose another port, or {_FLASH}."
+            )
+        if reply.words[1] != str(protocol.VERSION):
+            raise DeviceError(
+                f"The board on {port} speaks protocol {reply.words[1]}, and this Hemalux needs "
+                f"{protocol.VERSION}. To update it, {_FLASH}."
+            )
+        unless_greeted.pop_all()
+    return line
+
+
+def _listed(name: str, ports: list[UsbPort]) -> UsbPort | None:
+    """The name may be a link, as those under /dev/serial/by-id are."""
+    if os.name == "nt":  # resolving a COM port's path would open it
+        return next((port for port in ports if port.name.upper() == name.upper()), None)
+    target = os.path.realpath(name)
+    return next((port for port in ports if os.path.realpath(port.name) == target), None)
 
 
 def _why_not_open(port: str, error: OSError) -> str:
@@ -117,6 +215,6 @@ def _why_not_open(port: str, error: OSError) -> str:
         )
     if error.errno == errno.EACCES:
         return f"You may not use the port {port}. Join the 'dialout' group and log in again."
-    if error.errno == errno.ENOENT or "FileNotFoundError" in str(error):
+    if error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO) or "FileNotFound" in str(error):
         return f"There is no port {port}. Plug the laser's board in, or choose another port."
     return f"{port} is not a serial port. Choose the port of the laser's board."

@@ -1,0 +1,50 @@
+"""Finding the laser's board among the computer's USB serial ports."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+from hemalux_domain.errors import DeviceError
+from hemalux_hardware.serial_laser import SerialLaser, UsbPort, usb_ports
+
+
+@dataclass(frozen=True)
+class Board:
+    port: str
+    usb_identity: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    boards: tuple[Board, ...]
+    problems: tuple[str, ...]
+    """For each other USB serial port, why it cannot be used and what to do about it."""
+
+
+def find_boards() -> list[Board]:
+    """The boards that answer. `survey_ports` also says why other ports did not."""
+    return list(survey_ports().boards)
+
+
+def survey_ports() -> Survey:
+    """Greet every USB serial port at once, as a silent one takes seconds to give up on.
+
+    It resets any Arduino that it opens. A port that this process holds open counts as in use.
+    """
+    ports = usb_ports()
+    with ThreadPoolExecutor(max(1, len(ports)), "port-survey") as pool:
+        found = list(pool.map(_greet, ports))
+    return Survey(
+        boards=tuple(board for board in found if isinstance(board, Board)),
+        problems=tuple(problem for problem in found if isinstance(problem, str)),
+    )
+
+
+def _greet(port: UsbPort) -> Board | str:
+    try:
+        with closing(SerialLaser(port.name)) as laser:
+            laser.open()
+    except DeviceError as error:
+        return str(error)
+    return Board(port.name, port.identity, port.description)
