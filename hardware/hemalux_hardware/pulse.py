@@ -119,10 +119,11 @@ def _log_odds(traces: Trace, top_hz: float) -> Trace:
     independent_bins = 0.8 * span_s * (top_hz - hz[0])  # the taper costs a fifth of them
 
     def log_likelihood(spectra: Trace) -> Trace:
-        """Whittle's, each spectrum at its best scale, averaged over the next to last axis."""
+        """Whittle's, each spectrum at its best scale, averaged over each list of spectra."""
         scale = np.tensordot(power.astype(spectra.dtype), 1 / spectra, (1, -1))
         fits = -independent_bins * (np.log(scale) + np.log(spectra).mean(axis=-1))
-        mean: Trace = np.logaddexp.reduce(fits, axis=-1) - np.log(fits.shape[-1])
+        best = fits.max(axis=-1)
+        mean: Trace = best + np.log(np.exp(np.maximum(fits - best[..., None], -50)).mean(axis=-1))
         return mean
 
     backgrounds = _backgrounds(hz)
@@ -147,8 +148,10 @@ def _power(traces: Trace, hz: Trace) -> Trace:
     level = traces - traces @ np.linalg.pinv(cubics).T @ cubics.T
     taper = np.sin(np.pi / 2 * np.minimum(1, (1 - np.abs(place)) / 0.4)) ** 2
     spectra = (level * taper) @ np.exp(-2j * np.pi * np.outer(samples / _GRID_HZ, hz))
-    power: Trace = np.abs(spectra) ** 2 / len(samples) + _FAINTEST_SHARE**2
-    return power
+    power = np.abs(spectra) ** 2 / len(samples) + _FAINTEST_SHARE**2
+    # The taper's own ripples lie 30 dB under a peak, and would pass for harmonics.
+    floored: Trace = power + 1e-3 * power.max(axis=1, keepdims=True)
+    return floored
 
 
 def _backgrounds(hz: Trace) -> Trace:
