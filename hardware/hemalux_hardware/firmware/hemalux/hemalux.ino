@@ -48,14 +48,16 @@ char reply[40];
 
 // ---- The laser
 
+// Between off and full, 9-bit fast PWM at 31.25 kHz. analogWrite's 490 Hz would put stripes on
+// a rolling shutter's frames.
 void drive(uint8_t level) {
-  if (level == 0 || level == 255) {
-    TCCR1A &= ~_BV(COM1A1);
-    digitalWrite(LASER_PIN, level ? HIGH : LOW);
-  } else {
-    OCR1A = 2 * level;
-    TCCR1A |= _BV(COM1A1);
-  }
+  TCCR1A = _BV(WGM11);  // stopped, and parted from the pin
+  TCCR1B = _BV(WGM12);
+  digitalWrite(LASER_PIN, level == 255 ? HIGH : LOW);
+  if (level == 0 || level == 255) return;
+  OCR1A = 2 * level;
+  TCCR1A |= _BV(COM1A1);
+  TCCR1B |= _BV(CS10);
 }
 
 void darken(const char *why) {
@@ -245,9 +247,6 @@ void startWatchdog() {
 void setup() {
   MCUSR = 0;
   wdt_disable();
-  // 9-bit fast PWM at 31.25 kHz. analogWrite's 490 Hz would stripe a rolling shutter's frames.
-  TCCR1A = _BV(WGM11);
-  TCCR1B = _BV(WGM12) | _BV(CS10);
   drive(0);
   pinMode(LASER_PIN, OUTPUT);
   pinMode(LID_PIN, INPUT_PULLUP);
