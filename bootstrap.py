@@ -23,7 +23,12 @@ WINDOW_PACKAGES = [
     *("libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-randr0", "libxcb-shape0"),
     "libxkbcommon-x11-0",
 ]
-TEST_PACKAGES = ["git", "xdotool", "xvfb"]
+TEST_PACKAGES = [
+    *("git", "xdotool", "xvfb"),
+    # These compile the firmware, and the emulated board that runs it.
+    *("arduino-core-avr", "avr-libc", "binutils-avr", "gcc-avr"),
+    *("gcc", "libc6-dev", "libsimavr-dev"),
+]
 
 
 def main(arguments: list[str]) -> None:
