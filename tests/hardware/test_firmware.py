@@ -128,7 +128,7 @@ def test_garbage_that_runs_into_a_renewal_is_reported_as_garbage(board, laser):
 
 @one_board_for_all
 @given(garbage=st.binary(min_size=1, max_size=80))
-def test_any_garbage_darkens_it_and_leaves_it_usable(board, laser, garbage):
+def test_any_garbage_darkens_it(board, laser, garbage):
     laser.on(1)
     board.inject(garbage)
     board.wait(0.06)
@@ -181,13 +181,13 @@ def test_the_lease_keeps_its_length_as_millis_wraps(board, laser):
     assert board.probe().high_s == pytest.approx(LEASE_S, abs=0.003)
 
 
-def test_a_host_that_floods_it_and_never_reads_cannot_hold_the_light(board, laser):
-    laser.on(1)
-    board.inject(encode_line(7, "STATE") * 4000)  # more replies than any buffer on the way holds
-    assert not board.is_lit
-    assert board.probe().high_s < LEASE_S + 0.005
-    with pytest.raises(DeviceError, match=r"stalled|damaged"):  # so the watchdog never had to act
-        laser.renew()
+def test_replies_that_nobody_reads_do_not_hold_up_the_loop(board, wire):
+    # Each reply is longer than its request, so a sketch that waited to send would lose input.
+    flood = encode_line(7, "HELLO") * 2000 + encode_line(7, "ON", 255)
+    board.inject(flood)
+    assert seconds_to_dark(board) <= LEASE_S
+    wire.reset_input_buffer()
+    assert ask(wire, "KEEP") == Reply(7, False, ("LAPSED",))
 
 
 @pytest.mark.parametrize("power", [0.1, 0.5, 0.9])
