@@ -51,4 +51,5 @@ def _scan_of(volunteer: Volunteer) -> Scan:
         frames=frames,
         times_s=np.arange(len(frames), dtype=np.float32),
         colours=frames.mean(axis=(1, 2), dtype=np.float32),
+        detector_v=volunteer.detector_v,
     )

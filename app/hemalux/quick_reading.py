@@ -9,14 +9,15 @@ from hemalux_db.study import Study
 from hemalux_domain.images import Pixels, read_picture, shrink
 from hemalux_domain.model_card import ModelCard
 from hemalux_domain.reading import Reading
-from hemalux_domain.scan import StoredScan
-from hemalux_hardware.procedure import Rejection, ScanPlan, Watcher
+from hemalux_domain.scan import Rejection, Scan, StoredScan
+from hemalux_hardware.procedure import ScanPlan, Watcher
 from hemalux_hardware.rig import Rig
 
 
 @dataclass(frozen=True, eq=False)
 class QuickReading:
     frames: Pixels
+    pulse_bpm: float | None
     reading: Reading | None = None
     model: ModelCard | None = None
     """Both are None in a study with no active model."""
@@ -24,22 +25,26 @@ class QuickReading:
 
 def read_finger(study: Study, rig: Rig, plan: ScanPlan, watch: Watcher) -> QuickReading | Rejection:
     scan = scan_stranger(rig, plan, watch)
-    return scan if isinstance(scan, Rejection) else _read(study, scan.frames, scan.simulated)
+    if isinstance(scan, Rejection):
+        return scan
+    return _read(study, scan.frames, scan.simulated, scan)
 
 
 def read_picture_file(study: Study, path: Path) -> QuickReading:
     picture = read_picture(path)
-    return _read(study, shrink(picture.pixels)[None], picture.simulated)
+    return _read(study, shrink(picture.pixels)[None], picture.simulated, None)
 
 
 def read_stored_scan(study: Study, scan: StoredScan) -> QuickReading:
-    return _read(study, scan.frames, simulated=False)
+    return _read(study, scan.frames, study.simulated, scan)
 
 
-def _read(study: Study, frames: Pixels, simulated: bool) -> QuickReading:
-    model = active_model(study)
+def _read(
+    study: Study, frames: Pixels, simulated: bool, scan: Scan | StoredScan | None
+) -> QuickReading:
+    model, pulse_bpm = active_model(study), scan.pulse_bpm if scan else None
     if model is None:
-        return QuickReading(frames)
-    return QuickReading(
-        frames, model.read(frames, simulated=simulated or study.simulated), model.card
-    )
+        return QuickReading(frames, pulse_bpm)
+    volts = scan.detector_v if scan else None
+    reading = model.read(frames, volts, simulated=simulated or study.simulated)
+    return QuickReading(frames, pulse_bpm, reading, model.card)

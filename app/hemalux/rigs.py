@@ -7,7 +7,8 @@ from pathlib import Path
 from hemalux.station import Station
 from hemalux_db.study import Study
 from hemalux_domain.errors import InputError
-from hemalux_domain.scan import RigKind
+from hemalux_domain.scan import RigKind, Signal
+from hemalux_hardware.exposure import DEFAULT_EXPOSURE_MS
 from hemalux_hardware.replay import Replay
 from hemalux_hardware.rig import Rig
 from hemalux_hardware.serial_laser import SerialLaser
@@ -29,32 +30,47 @@ def choose_rig(
             raise InputError(
                 "The simulated camera and laser only work together. Give 'sim' for both."
             )
-        box = SimulatedBox(
-            study.signal, conditions_at(station.id, datetime.now().astimezone().date())
-        )
-        return Rig(RigKind.SIMULATED, box, box)
+        return simulated_rig(station, study.signal)
 
-    camera = camera or station.camera
-    if camera is None:
+    if camera is not None and camera_number(camera) is None:
+        if laser not in (None, NO_LASER):
+            raise InputError(f"A video is replayed with no laser. Leave out the port {laser}.")
+        return replay_rig(Path(camera).expanduser())
+    return live_rig(station.with_devices(camera, laser))
+
+
+def camera_number(name: str) -> int | None:
+    number = re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", name)
+    return int(number[1]) if number else None
+
+
+def live_rig(station: Station) -> Rig:
+    number = camera_number(station.camera or "")
+    if number is None:
         raise InputError(
             "This station has no camera yet. Set one up on the Station page or with "
             "'hemalux doctor', or give --camera with a camera's number or a video."
         )
-    number = re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", camera)
-    if number is None:
-        if laser not in (None, NO_LASER):
-            raise InputError(f"A video is replayed with no laser. Leave out the port {laser}.")
-        return replay_rig(Path(camera))
-
-    laser = laser or station.laser
-    if laser is None:
+    if station.laser is None:
         raise InputError(
-            f"Say what lights the finger for camera {camera}: --laser with the board's port, "
+            f"Say what lights the finger for camera {number}: --laser with the board's port, "
             "or --laser none for a steady lamp."
         )
-    if laser == NO_LASER:
-        return Rig(RigKind.LAMP, Webcam(int(number[1])))
-    return Rig(RigKind.LASER, Webcam(int(number[1])), SerialLaser(laser))
+    lamp, chosen = station.laser == NO_LASER, station.exposure_ms is not None
+    return Rig(
+        kind=RigKind.LAMP if lamp else RigKind.LASER,
+        camera=Webcam(number, station.exposure_ms or DEFAULT_EXPOSURE_MS),
+        laser=None if lamp else SerialLaser(station.laser, station.laser_usb),
+        laser_power=station.laser_power,
+        has_detector=station.detector,
+        exposure_chosen=chosen,
+        exposure_verified=chosen and station.exposure_verified,
+    )
+
+
+def simulated_rig(station: Station, signal: Signal) -> Rig:
+    today = datetime.now().astimezone().date()
+    return SimulatedBox(signal, conditions_at(station.id, today)).rig()
 
 
 def replay_rig(video: Path) -> Rig:

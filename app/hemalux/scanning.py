@@ -2,8 +2,8 @@
 
 from hemalux.station import Station
 from hemalux_db.study import Study
-from hemalux_domain.scan import Scan, StoredScan
-from hemalux_hardware.procedure import Rejection, ScanPlan, Watcher, run_scan, unwatched
+from hemalux_domain.scan import Rejection, Scan, StoredScan
+from hemalux_hardware.procedure import ScanPlan, Watcher, run_scan, unwatched
 from hemalux_hardware.rig import Rig
 from hemalux_hardware.simulated.box import SimulatedBox
 
@@ -22,7 +22,10 @@ def scan_person(
         group = person.label.group if person.label else None
         rig.camera.present(person.id, group, person.details.sex)
     scan = run_scan(rig, plan, watch)
-    return scan if isinstance(scan, Rejection) else study.scans.add(person.id, scan, station.id)
+    if isinstance(scan, Rejection):
+        study.rejections.add(person.id, scan, station.id)
+        return scan
+    return study.scans.add(person.id, scan, station.id)
 
 
 def scan_stranger(rig: Rig, plan: ScanPlan, watch: Watcher = unwatched) -> Scan | Rejection:

@@ -25,6 +25,7 @@ def simulate_fingers(
             sex=volunteer.sex,
             age=volunteer.age,
             rig=RigKind.SIMULATED,
+            detector_v=volunteer.detector_v,
         )
         for _, volunteer in zip(counted, volunteers(people, signal, seed, frames), strict=True)
     )

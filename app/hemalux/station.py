@@ -1,7 +1,7 @@
 """This computer as a station: its id, its devices, and where it keeps things."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -18,6 +18,24 @@ class Station:
     """Random, because it goes into exports, and a computer's name is often a person's."""
     camera: str | None = None
     laser: str | None = None
+    """A port, or "none" for a steady lamp."""
+    laser_usb: str | None = None
+    """The board's USB identity, which finds it again when the port's name changes."""
+    laser_power: float = 1.0
+    lid_switch: bool = True
+    detector: bool = False
+    exposure_ms: float | None = None
+    exposure_verified: bool = False
+
+    def with_devices(self, camera: str | None, laser: str | None) -> "Station":
+        """Other devices for once. What was measured on the saved ones does not carry over."""
+        station = self
+        if laser is not None:  # a port that is named is meant, whichever board is on it
+            station = replace(station, laser=laser, laser_usb=None)
+            station = station if laser == self.laser else replace(station, detector=False)
+        station = replace(station, camera=camera or self.camera)
+        same = (station.camera, station.laser) == (self.camera, self.laser)
+        return station if same else replace(station, exposure_ms=None)
 
 
 def home() -> Path:

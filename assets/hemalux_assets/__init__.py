@@ -1,6 +1,7 @@
 """What ships beside the code: the demo's models and the window's icons."""
 
 from importlib.resources import files
+from pathlib import Path
 
 
 def demo_model(signal: str) -> bytes:
@@ -8,6 +9,5 @@ def demo_model(signal: str) -> bytes:
     return (files(__name__) / "models" / f"demo-{signal}.hemalux").read_bytes()
 
 
-def icon_svg(name: str) -> str:
-    """Drawn in `currentColor`."""
-    return (files(__name__) / "icons" / f"{name}.svg").read_text("utf-8")
+def icon_path(name: str) -> Path:
+    return Path(str(files(__name__) / "icons" / f"{name}.svg"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from hemalux_domain.errors import InputError
 
@@ -34,8 +34,10 @@ def parse_dates(texts: Collection[str]) -> dict[str, date | None]:
 
 
 def _parse(text: str, formats: tuple[str, ...]) -> date | None:
-    without_time = re.sub(r"[T ]\d\d?:\d\d.*", "", text)
-    words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", without_time))
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
+        return date(1899, 12, 30) + timedelta(int(text[:5]))
+    compact = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", text)
+    words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", compact)[:3])  # any more is the time of day
     for spelling in formats:
         with suppress(ValueError):
             found = datetime.strptime(words, spelling).date()  # noqa: DTZ007

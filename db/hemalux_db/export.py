@@ -24,7 +24,7 @@ from hemalux_domain.scan import RigKind, StoredScan
 
 _COLUMNS = (
     *("file_name", "label", "person_id", "day", "station", "sex", "age", "simulated"),
-    *("label_source", "scan_id", "hand", "digit", "rig"),
+    *("label_source", "scan_id", "hand", "digit", "rig", "pulse_bpm", "detector_v"),
 )
 
 
@@ -44,6 +44,8 @@ class LabelledImages:
     label_source: str = ""
     hand: str = ""
     digit: str = ""
+    pulse_bpm: float | None = None
+    detector_v: float | None = None
 
 
 def write_image_set(folder: Path, scans: Iterable[LabelledImages], *, simulated: bool) -> Exported:
@@ -61,7 +63,8 @@ def write_image_set(folder: Path, scans: Iterable[LabelledImages], *, simulated:
                 (draft / name).write_bytes(png)
                 about = (scan.day, scan.station, scan.sex, scan.age, str(simulated).lower())
                 origin = (scan.label_source, scan.scan_id, scan.hand, scan.digit, scan.rig)
-                table.writerow((name, scan.group, scan.person_id, *about, *origin))
+                measured = (scan.pulse_bpm and round(scan.pulse_bpm), scan.detector_v)
+                table.writerow((name, scan.group, scan.person_id, *about, *origin, *measured))
             people.add(scan.person_id)
             scan_count += 1
             frame_count += len(scan.pngs)
@@ -94,6 +97,8 @@ def export_study(
                 label_source=label.source,
                 hand=scan.hand,
                 digit=scan.digit,
+                pulse_bpm=scan.pulse_bpm,
+                detector_v=scan.detector_v,
             )
             for person, label, scans in _labelled(study, scanned, "Exporting", progress)
             for scan in scans

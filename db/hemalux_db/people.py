@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
 
 from hemalux_db.database import Database
 from hemalux_db.schema import person, scan, search_word
@@ -56,7 +56,10 @@ class People:
         """Newest first. Each word of `text` must begin a word of the id, name or contact."""
         query = _WITH_SCAN_COUNT.order_by(person.c.enrolled_at.desc()).limit(limit)
         for word in _words(text)[:8]:
-            begins = search_word.c.word.between(word, word + "\U0010ffff")
+            starts = (
+                {word, tidy_id(word).lower()} if re.search(r"\d|^p.?-", text.lower()) else {word}
+            )
+            begins = or_(*(search_word.c.word.between(s, s + "\U0010ffff") for s in starts))
             query = query.where(person.c.id.in_(select(search_word.c.person_id).where(begins)))
         with self._database.reading() as connection:
             return [_person(row) for row in connection.execute(query)]

@@ -1,5 +1,6 @@
 """The scans of a study, images included."""
 
+import hashlib
 from typing import Any
 
 import msgspec
@@ -49,6 +50,8 @@ class Scans:
                     digit=scan.digit,
                     rig=msgspec.json.encode(scan.rig).decode(),
                     pulse_bpm=scan.pulse_bpm,
+                    detector_v=scan.detector_v,
+                    frames_sha256=hashlib.sha256(scan.frames.tobytes()).hexdigest(),
                     frames=scan.frames.tobytes(),
                     trace=np.column_stack([scan.times_s, scan.colours]).astype("<f4").tobytes(),
                 )
@@ -62,6 +65,14 @@ class Scans:
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(scan_table.c.started_at))
             return [_stored(row) for row in rows]
+
+    def other_owner(self, scan: StoredScan) -> str | None:
+        """Someone else who has the very same frames, as when one video is replayed for both."""
+        same = scan_table.c.frames_sha256 == hashlib.sha256(scan.frames.tobytes()).hexdigest()
+        query = select(scan_table.c.person_id).where(same, scan_table.c.person_id != scan.person_id)
+        with self._database.reading() as connection:
+            owner: str | None = connection.scalar(query.limit(1))
+        return owner
 
     def full_size_pngs(self, scan_id: str, *, laser_off: bool = False) -> list[bytes]:
         query = (
@@ -126,4 +137,5 @@ def _stored(row: Row[Any]) -> StoredScan:
         rig=msgspec.json.decode(row.rig, type=RigSettings),
         frames=np.frombuffer(row.frames, np.uint8).reshape(-1, FRAME_SIDE, FRAME_SIDE, 3),
         pulse_bpm=row.pulse_bpm,
+        detector_v=row.detector_v,
     )

@@ -92,6 +92,8 @@ scan = Table(
     Column("digit", Text, nullable=False),
     Column("rig", Text, nullable=False),
     Column("pulse_bpm", Float),
+    Column("detector_v", Float),
+    Column("frames_sha256", Text, nullable=False, index=True),
     Column("frames", LargeBinary, nullable=False),
     Column("trace", LargeBinary, nullable=False),
 )
@@ -103,6 +105,18 @@ scan_image = Table(
     Column("laser_off", Boolean, primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("png", LargeBinary, nullable=False),
+)
+
+rejection = Table(
+    "rejection",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column(
+        "person_id", Text, ForeignKey("person.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("station", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("problem", Text, nullable=False),
 )
 
 model = Table(

@@ -9,9 +9,10 @@ from sqlalchemy import insert, select
 
 from hemalux_db import schema
 from hemalux_db.database import Database
-from hemalux_db.location import FILE_NAME, is_study
+from hemalux_db.location import FILE_NAME, is_study, study_folder
 from hemalux_db.models import Models
 from hemalux_db.people import People
+from hemalux_db.rejections import Rejections
 from hemalux_db.scans import Scans
 from hemalux_domain.errors import StudyError
 from hemalux_domain.files import new_folder
@@ -30,6 +31,7 @@ class Study:
     """What the simulated box plants in this study's fingers."""
     people: People
     scans: Scans
+    rejections: Rejections
     models: Models
     database: Database
 
@@ -73,8 +75,7 @@ def create_study(folder: Path, *, simulated: bool = False, signal: Signal = Sign
 
 
 def open_study(folder: Path) -> Study:
-    if folder.name == FILE_NAME and folder.is_file():
-        folder = folder.parent
+    folder = study_folder(folder)
     if not is_study(folder):
         raise StudyError(
             f"{folder} is not a study: there is no {FILE_NAME} in it. "
@@ -95,6 +96,7 @@ def open_study(folder: Path) -> Study:
         signal=Signal(row.signal),
         people=People(database),
         scans=Scans(database, simulated=row.simulated),
+        rejections=Rejections(database),
         models=Models(database, simulated=row.simulated),
         database=database,
     )

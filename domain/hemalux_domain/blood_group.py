@@ -64,7 +64,7 @@ _GROUP = re.compile(
     (?P<abo>a[12]?b|a[12]?|b|o|0)型?
     (?:[ ]?\((?P<numeral>iv|i{{1,3}})\))?
     (?:
-        (?:[ _,/-]*(?:rh(?:esus)?(?:[ ]?(?:d|\(d\)))?|d|{_fold("резус")}):?)?
+        (?:(?:[ _,/]*|-|[ ]-[ ])(?:rh(?:esus)?(?:[ ]?(?:d|\(d\)))?|d|{_fold("резус")}):?)?
         [ _]*(?P<bracket>\()?
         (?:
             # A hyphen joined to a word separates, as in "A-positive". Alone, it is a minus.

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from hemalux_domain.errors import InputError
 
+_DRAFTS = ".hemalux-*.part"  # only a crash leaves one behind
+
 
 def write_whole(path: Path, content: bytes) -> None:
     if path.is_dir():
@@ -29,7 +31,7 @@ def write_whole(path: Path, content: bytes) -> None:
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a private draft folder, whose content appears at `path` when the block ends well."""
     existed = path.exists()
-    if existed and (not path.is_dir() or any(path.iterdir())):
+    if existed and (not path.is_dir() or any(not e.match(_DRAFTS) for e in path.iterdir())):
         raise InputError(f"{path} already exists and is not empty. Choose a new or empty folder.")
     # An empty folder is filled, not replaced: it may be a mount point or a shell's working folder.
     draft = (path if existed else path.parent) / _draft_name()
@@ -46,4 +48,4 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 
 def _draft_name() -> str:
-    return f".hemalux-{secrets.token_hex(4)}.part"
+    return _DRAFTS.replace("*", secrets.token_hex(4))

@@ -71,6 +71,12 @@ _SEXES = {
 }
 
 
+def age_band(age: int | None) -> str | None:
+    if age is None:
+        return None
+    return "0–29" if age < 30 else "30–44" if age < 45 else "45–59" if age < 60 else "60+"
+
+
 def parse_sex(text: str) -> Sex | None:
     word = text.strip().rstrip(".").casefold()
     if word in _SEXES:

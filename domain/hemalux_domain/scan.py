@@ -41,11 +41,56 @@ class Signal(StrEnum):
     CONFOUNDED = "confounded"
 
 
+class Problem(StrEnum):
+    """Why the quality gate turns a frame down."""
+
+    NO_FINGER = "no finger"
+    NOT_A_FINGER = "not a finger"
+    TOO_DARK = "too dark"
+    SATURATED = "saturated"
+    STRAY_LIGHT = "stray light"
+    MOVEMENT = "movement"
+    DROPPED_FRAMES = "dropped frames"
+    TOO_SHORT = "too short"
+
+    @property
+    def advice(self) -> str:
+        return f"{self.capitalize()}: {_ADVICE[self]}"
+
+
+_ADVICE = {
+    Problem.NO_FINGER: "put the finger all the way in, over the light.",
+    Problem.NOT_A_FINGER: "the camera must see only a lit fingertip.",
+    Problem.TOO_DARK: "centre the finger on the light, or try a thinner one.",
+    Problem.SATURATED: "cover the light fully, or set the station up again.",
+    Problem.STRAY_LIGHT: "close the box, and shade the finger hole.",
+    Problem.MOVEMENT: "rest the hand and hold still.",
+    Problem.DROPPED_FRAMES: "close other programs, and check the camera's cable.",
+    Problem.TOO_SHORT: "a video needs at least a second of finger.",
+}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """The devices worked, but what they saw is not worth keeping."""
+
+    problems: tuple[Problem, ...]
+    """The worst first."""
+
+    @property
+    def advice(self) -> str:
+        return " ".join(problem.advice for problem in self.problems)
+
+
 @dataclass(frozen=True)
 class CameraSettings:
     width: int
     height: int
     fps: float
+    exposure_ms: float | None = None
+    """This and the next two are None where the camera's lock did not take."""
+    gain: float | None = None
+    white_balance_k: int | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +99,8 @@ class RigSettings:
     camera: CameraSettings
     laser_power: float | None = None
     """The share of full power, or None with no laser."""
+    exposure_verified: bool = False
+    """At set-up, the picture's brightness was seen to follow the exposure."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +118,8 @@ class Scan:
     colours: NDArray[np.float32]
     """The mean RGB of every frame that the camera gave, at `times_s`."""
     pulse_bpm: float | None = None
+    detector_v: float | None = None
+    """The photodetector's mean, where one is fitted."""
 
     @property
     def simulated(self) -> bool:
@@ -92,3 +141,4 @@ class StoredScan:
     rig: RigSettings
     frames: Pixels
     pulse_bpm: float | None
+    detector_v: float | None

@@ -22,11 +22,6 @@ class Survey:
     """For each other USB serial port, why it cannot be used and what to do about it."""
 
 
-def find_boards() -> list[Board]:
-    """The boards that answer. `survey_ports` also says why other ports did not."""
-    return list(survey_ports().boards)
-
-
 def survey_ports() -> Survey:
     """Greet every USB serial port at once, as a silent one takes seconds to give up on.
 

@@ -26,6 +26,9 @@ class Camera(Protocol):
     def settings(self) -> CameraSettings:
         """As they are in force on the open camera."""
 
+    def set_exposure(self, exposure_ms: float) -> None:
+        """A wish: `settings` tells what came of it."""
+
     def close(self) -> None: ...
 
 

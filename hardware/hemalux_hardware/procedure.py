@@ -1,40 +1,49 @@
 """The one scan procedure, for the window and the command line.
 
-    OPENING -> DARK -> SETTLING -> RECORDING
-                       |--- laser on ----|
+    OPENING -> DARK -> COACHING <-> RECORDING
+                       |----- laser on -----|
 
-A rig with no laser skips DARK. The laser's lease is renewed here and nowhere else, and only when
-a fresh frame has arrived, so a scan that hangs anywhere goes dark.
+A rig with no laser skips DARK. Any bad frame throws the recording away and goes back to COACHING,
+so a stored scan is an unbroken run of good frames. When time runs out, the scan is rejected.
+
+The camera must show darkness before the laser is lit, and a lit finger afterwards. However long
+its buffer, no frame from before laser-on or from the last volunteer can then be in the run.
 """
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
 
-import cv2
-import numpy as np
-
 from hemalux_domain.errors import InputError
-from hemalux_domain.images import Pixels, shrink
-from hemalux_domain.scan import Digit, Hand, Scan
-from hemalux_hardware.camera import Frame, in_real_time
-from hemalux_hardware.laser import LEASE_S
+from hemalux_domain.images import Pixels
+from hemalux_domain.scan import Digit, Hand, Problem, Rejection, RigKind, Scan
+from hemalux_hardware.camera import Frame
+from hemalux_hardware.exposure import better_exposure_ms
+from hemalux_hardware.feed import Feed, open_feed
+from hemalux_hardware.laser import MAX_ON_S, REST_S
+from hemalux_hardware.pulse import pulse_bpm
+from hemalux_hardware.quality import DARK_BELOW, Gate, Look, look_at
+from hemalux_hardware.recording import Recording
 from hemalux_hardware.rig import Rig
 
 MIN_DURATION_S = 1.0
-MAX_DURATION_S = 15.0
-FRAMES_KEPT = 16
+MAX_DURATION_S = 12.0
+MAX_REPLAY_S = 60.0
+"""How far into a video a good stretch is looked for."""
 
-_SETTLE_S = 0.5
-_SETTLE_FRAMES = 8  # more than a driver buffers
+_MAX_LIT_S = MAX_ON_S - 2  # so that the board's own cap stays a last resort
+_DARK_S = REST_S + 0.1  # long enough for the board to start its cap afresh
+_DARK_ATTEMPTS = 4
+_MIN_FPS = 8.0
+_EXPOSURE_STEP_S = 0.5
 
 
 class Phase(Enum):
     OPENING = auto()
     DARK = auto()
-    SETTLING = auto()
+    COACHING = auto()
     RECORDING = auto()
 
 
@@ -54,16 +63,10 @@ class ScanPlan:
 @dataclass(frozen=True, eq=False)
 class ScanState:
     phase: Phase
-    remaining_s: float
     laser_on: bool = False
     preview: Pixels | None = None
-
-
-@dataclass(frozen=True)
-class Rejection:
-    """The devices worked, but what they saw is not worth keeping."""
-
-    reasons: tuple[str, ...]
+    problem: Problem | None = None
+    recording: Recording | None = None
 
 
 Watcher = Callable[[ScanState], None]
@@ -75,108 +78,101 @@ def unwatched(state: ScanState) -> None:
 
 
 def run_scan(rig: Rig, plan: ScanPlan, watch: Watcher = unwatched) -> Scan | Rejection:
-    watch(ScanState(Phase.OPENING, plan.duration_s))
-    with rig.in_use:
-        rig.open()
-        return _scan(rig, plan, watch)
+    watch(ScanState(Phase.OPENING))
+    with open_feed(rig, real_time=plan.real_time) as feed:
+        started_at = datetime.now(UTC)
+        dark = wait_for_darkness(feed, watch) if rig.laser else None
+        if rig.laser and dark is None:
+            return Rejection((Problem.STRAY_LIGHT,))
+        gate = Gate(look_at(dark.pixels) if dark else None)
+        with feed.lit():
+            recording = _record(rig, feed, gate, plan, watch)
+        if isinstance(recording, Rejection):
+            return recording
+        settings = rig.settings()
 
-
-def _scan(rig: Rig, plan: ScanPlan, watch: Watcher) -> Scan | Rejection:
-    settings, started_at = rig.settings(), datetime.now(UTC)
-    frames = rig.camera.frames()
-    if plan.real_time and not rig.live:
-        frames = in_real_time(frames)
-
-    def show(phase: Phase, frame: Frame, elapsed_s: float = 0.0) -> None:
-        laser_on = rig.laser is not None and phase is not Phase.DARK
-        watch(ScanState(phase, plan.duration_s - elapsed_s, laser_on, frame.pixels))
-
-    def settle(phase: Phase, frames: Iterator[Frame]) -> Frame:
-        """Let frames pass that may have been exposed before the light last changed."""
-        first = frame = next(frames)
-        for count, frame in enumerate(frames):
-            show(phase, frame)
-            if count >= _SETTLE_FRAMES and frame.time_s - first.time_s >= _SETTLE_S:
-                break
-        return frame
-
-    recording = _Recording(plan.duration_s)
-    with closing(frames):
-        dark = settle(Phase.DARK, frames).pixels if rig.laser else None
-        with _lit(rig, frames) as lit_frames:
-            if rig.laser or rig.live:
-                settle(Phase.SETTLING, lit_frames)
-            for frame in lit_frames:
-                if not recording.add(frame):
-                    break
-                show(Phase.RECORDING, frame, recording.times_s[-1])
-
-    if recording.times_s[-1] < 0.9 * MIN_DURATION_S:
-        return Rejection((f"The video is shorter than {MIN_DURATION_S:g} second.",))
+    times_s, colours = recording.trace()
     return Scan(
         started_at=started_at,
         hand=plan.hand,
         digit=plan.digit,
         rig=settings,
-        dark_frame=dark,
+        dark_frame=dark.pixels if dark else None,
         full_frames=recording.full_frames(),
         frames=recording.small_frames(),
-        times_s=np.array(recording.times_s, np.float32),
-        colours=np.array(recording.colours, np.float32),
+        times_s=times_s,
+        colours=colours,
+        pulse_bpm=pulse_bpm(times_s, colours),
+        detector_v=recording.mean_volts(),
     )
 
 
-@contextmanager
-def _lit(rig: Rig, frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
-    """The same frames with the laser on. It is off again however the block ends."""
-    laser = rig.laser
-    if laser is None:
-        yield frames
-        return
-
-    def renewing() -> Generator[Frame, None, None]:
-        renewed_s = -np.inf
-        for frame in frames:
-            if frame.time_s - renewed_s >= LEASE_S / 5:
-                laser.renew()
-                renewed_s = frame.time_s
-            yield frame
-
-    try:
-        laser.on(rig.laser_power)
-        yield renewing()
-    finally:
-        laser.off()
+def wait_for_darkness(feed: Feed, watch: Watcher) -> Frame | None:
+    """A frame at the end of a spell of nothing but dark ones, or None if light keeps coming in."""
+    for attempt in range(_DARK_ATTEMPTS):
+        dark = True
+        for frame in feed.settling(_DARK_S):
+            dark &= look_at(frame.pixels).level < DARK_BELOW
+            problem = Problem.STRAY_LIGHT if attempt else None
+            watch(ScanState(Phase.DARK, preview=frame.pixels, problem=problem))
+        if dark:
+            return frame
+    return None
 
 
-class _Recording:
-    """Keeps a little of every frame, and the whole of the first, middle and last."""
+def _record(
+    rig: Rig, feed: Feed, gate: Gate, plan: ScanPlan, watch: Watcher
+) -> Recording | Rejection:
+    replay = rig.kind is RigKind.REPLAY
+    limit_s = MAX_REPLAY_S if replay else _MAX_LIT_S
+    recording, problems = Recording(plan.duration_s), Counter[Problem]()
+    start_s = settled_s = None
+    elapsed_s, on_trust = 0.0, False
+    for frame in feed:
+        if start_s is None or settled_s is None:
+            start_s, settled_s = frame.time_s, frame.time_s + (0 if replay else _EXPOSURE_STEP_S)
+        elapsed_s = frame.time_s - start_s
+        look = look_at(frame.pixels)
+        problem = gate.problem_with(frame, look)
+        if frame.time_s < settled_s:
+            watch(ScanState(Phase.COACHING, feed.laser_on, frame.pixels))
+        elif problem:
+            problems[problem] += 1
+            if elapsed_s + plan.duration_s > limit_s:
+                return _rejection(problems)
+            recording, on_trust = Recording(plan.duration_s), False
+            if _adjust_exposure(rig, look, problem):
+                settled_s = frame.time_s + _EXPOSURE_STEP_S
+            watch(ScanState(Phase.COACHING, feed.laser_on, frame.pixels, problem))
+        elif recording.add(frame, feed.volts):
+            on_trust |= gate.needs_pulse
+            watch(ScanState(Phase.RECORDING, feed.laser_on, frame.pixels, recording=recording))
+        else:
+            break
 
-    def __init__(self, duration_s: float) -> None:
-        self._duration_s = duration_s
-        self._whole: dict[str, Frame] = {}
-        self._small: list[Pixels] = []
-        self.times_s: list[float] = []
-        self.colours: list[tuple[float, ...]] = []
+    # A video may be shorter than a scan. Then nearly all of it has to be good.
+    if recording.elapsed_s < 0.85 * min(plan.duration_s, max(elapsed_s, MIN_DURATION_S)):
+        return _rejection(problems or Counter([Problem.TOO_SHORT]))
+    times_s, colours = recording.trace()
+    if len(times_s) < _MIN_FPS * recording.elapsed_s:
+        return Rejection((Problem.DROPPED_FRAMES,))
+    if on_trust and pulse_bpm(times_s, colours) is None:
+        return Rejection((Problem.NOT_A_FINGER,))
+    return recording
 
-    def add(self, frame: Frame) -> bool:
-        """False once the time is up, and then the frame is not kept."""
-        elapsed_s = frame.time_s - self._whole.setdefault("first", frame).time_s
-        if elapsed_s >= self._duration_s:
-            return False
-        if elapsed_s >= self._duration_s / 2:
-            self._whole.setdefault("middle", frame)
-        self._whole["last"] = frame
-        self._small.append(shrink(frame.pixels))
-        self.times_s.append(elapsed_s)
-        self.colours.append(tuple(cv2.mean(frame.pixels)[:3]))
-        return True
 
-    def full_frames(self) -> tuple[Pixels, ...]:
-        frames = sorted(set(self._whole.values()), key=lambda frame: frame.time_s)
-        return tuple(frame.pixels for frame in frames)
+def _adjust_exposure(rig: Rig, look: Look, problem: Problem) -> bool:
+    """Only on a station that was never set up. Otherwise every finger gets the same exposure."""
+    if rig.exposure_chosen or not (problem is Problem.TOO_DARK or look.red_clipped > 0.02):
+        return False
+    now_ms = rig.camera.settings().exposure_ms
+    if now_ms is None:
+        return False
+    rig.camera.set_exposure(better_exposure_ms(now_ms, look.level))
+    return rig.camera.settings().exposure_ms != now_ms
 
-    def small_frames(self) -> Pixels:
-        count = len(self._small)
-        picks = np.linspace(0, count - 1, min(count, FRAMES_KEPT)).round().astype(int)
-        return np.stack([self._small[pick] for pick in picks])
+
+def _rejection(problems: Counter[Problem]) -> Rejection:
+    """The commonest first, without the passing ones that any change of scene brings."""
+    ranked = problems.most_common()
+    return Rejection(tuple(problem for problem, frames in ranked if frames >= ranked[0][1] / 5))

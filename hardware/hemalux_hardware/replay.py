@@ -28,8 +28,8 @@ class Replay:
         # An absolute path keeps FFmpeg from taking a name such as "take:1.mp4" for a protocol.
         if not self._capture.open(str(self._path.resolve()), cv2.CAP_FFMPEG):
             raise self._unreadable()
-        settings = self.settings()
-        if settings.width * settings.height > MAX_VIDEO_PIXELS:
+        self._settings = capture_settings(self._capture)
+        if self._settings.width * self._settings.height > MAX_VIDEO_PIXELS:
             self.close()
             raise InputError(f"{self._path} is larger than 4096×4096. Scale it down first.")
 
@@ -48,7 +48,10 @@ class Replay:
             self.close()  # the next scan starts from the beginning
 
     def settings(self) -> CameraSettings:
-        return capture_settings(self._capture)
+        return self._settings
+
+    def set_exposure(self, exposure_ms: float) -> None:
+        """It was fixed when the video was made."""
 
     def close(self) -> None:
         self._capture.release()

@@ -14,6 +14,10 @@ class Rig:
     camera: Camera
     laser: Laser | None = None
     laser_power: float = 1.0
+    has_detector: bool = False
+    exposure_chosen: bool = True
+    """False for a camera that was never set up. A scan then finds an exposure for itself."""
+    exposure_verified: bool = False
     in_use: threading.RLock = field(default_factory=threading.RLock, repr=False, compare=False)
     """Held while opening, scanning or closing, so that a scan waits for a slow opening."""
 
@@ -30,7 +34,7 @@ class Rig:
 
     def settings(self) -> RigSettings:
         power = self.laser_power if self.laser else None
-        return RigSettings(self.kind, self.camera.settings(), power)
+        return RigSettings(self.kind, self.camera.settings(), power, self.exposure_verified)
 
     def close(self) -> None:
         with self.in_use:

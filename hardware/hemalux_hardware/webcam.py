@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from pathlib import Path
 
 import cv2
@@ -15,7 +16,8 @@ from hemalux_domain.errors import DeviceError
 from hemalux_domain.images import Pixels
 from hemalux_domain.scan import CameraSettings
 from hemalux_hardware.camera import Frame
-from hemalux_hardware.opencv_capture import capture_settings, read_rgb
+from hemalux_hardware.exposure import DEFAULT_EXPOSURE_MS, lock_controls, unlock_controls
+from hemalux_hardware.opencv_capture import read_rgb
 
 FIRST_FRAME_DEADLINE_S = 5.0
 FRAME_DEADLINE_S = 1.0
@@ -23,10 +25,20 @@ FRAME_DEADLINE_S = 1.0
 OpenCapture = Callable[[int], cv2.VideoCapture]
 
 
+def open_device(index: int) -> cv2.VideoCapture:
+    # Windows' default backend, MSMF, takes twelve seconds or more to open some cameras.
+    return cv2.VideoCapture(index, cv2.CAP_DSHOW if sys.platform == "win32" else cv2.CAP_ANY)
+
+
 class Webcam:
-    def __init__(self, index: int, open_capture: OpenCapture = cv2.VideoCapture) -> None:
-        self._index = index
-        self._open_capture = open_capture
+    def __init__(
+        self,
+        index: int,
+        exposure_ms: float = DEFAULT_EXPOSURE_MS,
+        open_capture: OpenCapture | None = None,
+    ) -> None:
+        self._index, self._exposure_ms = index, exposure_ms
+        self._open_capture = open_capture or open_device
         self._drain: _Drain | None = None
 
     def open(self) -> None:
@@ -36,7 +48,7 @@ class Webcam:
         capture = self._open_capture(self._index)
         if not capture.isOpened():
             raise DeviceError(_why_not_open(self._index))
-        self._settings = capture_settings(capture)
+        self._settings = lock_controls(capture, self._exposure_ms)
         self._drain = _Drain(capture)
         if self._drain.take(FIRST_FRAME_DEADLINE_S) is None:
             self.close()
@@ -51,13 +63,25 @@ class Webcam:
         drain.forget()
         while (frame := drain.take(FRAME_DEADLINE_S)) is not None:
             yield frame
-        drain.stop()  # without waiting for it: the laser is switched off first
-        raise DeviceError(
-            f"Camera {self._index} froze or was unplugged. Check its cable and scan again."
-        )
+        raise self._lost(drain)
 
     def settings(self) -> CameraSettings:
         return self._settings
+
+    def set_exposure(self, exposure_ms: float) -> None:
+        drain = self._drain
+        assert drain is not None, "open the camera first"
+        self._exposure_ms = exposure_ms
+        try:
+            self._settings = drain.lock(exposure_ms).result(FRAME_DEADLINE_S)
+        except TimeoutError:
+            raise self._lost(drain) from None
+
+    def _lost(self, drain: "_Drain") -> DeviceError:
+        drain.stop()  # without waiting for it: the laser is switched off first
+        return DeviceError(
+            f"Camera {self._index} froze or was unplugged. Check its cable and scan again."
+        )
 
     def close(self) -> None:
         if self._drain:
@@ -74,6 +98,7 @@ class _Drain(threading.Thread):
         self._capture = capture
         self._newest: deque[Frame] = deque(maxlen=8)
         self._arrived = threading.Condition()
+        self._wishes: deque[tuple[float, Future[CameraSettings]]] = deque()
         self._stopping = False
         self._last_frame_s = time.monotonic()
         self.start()
@@ -82,6 +107,9 @@ class _Drain(threading.Thread):
         previous = None
         try:
             while not self._stopping:
+                while self._wishes:
+                    exposure_ms, outcome = self._wishes.popleft()
+                    outcome.set_result(lock_controls(self._capture, exposure_ms))
                 pixels = read_rgb(self._capture)
                 if pixels is None or _repeats(pixels, previous):
                     time.sleep(0.005)  # a dead camera answers at once, and would spin a core
@@ -91,10 +119,17 @@ class _Drain(threading.Thread):
                     self._last_frame_s = time.monotonic()
                     self._newest.append(Frame(pixels, self._last_frame_s))
                     self._arrived.notify()
+            unlock_controls(self._capture)
         except cv2.error:
             pass  # some drivers raise on unplugging; the taker's deadline reports it
         finally:
             self._capture.release()
+
+    def lock(self, exposure_ms: float) -> Future[CameraSettings]:
+        """Done between two reads: a capture is not safe to use from two threads."""
+        outcome = Future[CameraSettings]()
+        self._wishes.append((exposure_ms, outcome))
+        return outcome
 
     def take(self, deadline_s: float) -> Frame | None:
         with self._arrived:
@@ -117,6 +152,20 @@ def _repeats(pixels: Pixels, previous: Pixels | None) -> bool:
     if previous is None or not np.array_equal(pixels[::16], previous[::16]):
         return False
     return np.array_equal(pixels, previous) and int(np.ptp(pixels[::16, ::16], (0, 1)).max()) > 8
+
+
+def list_cameras() -> dict[int, str]:
+    """Numbers and names, without opening any. Only Linux will tell; elsewhere they are guesses."""
+    if sys.platform != "linux":
+        return {index: f"Camera {index}" for index in range(3)}
+    nodes = Path("/sys/class/video4linux").glob("video*")
+    return dict(
+        sorted(
+            (int(node.name.removeprefix("video")), (node / "name").read_text().strip())
+            for node in nodes
+            if (node / "index").read_text().strip() == "0"  # a camera's other nodes are metadata
+        )
+    )
 
 
 def _why_not_open(index: int) -> str:

@@ -18,7 +18,7 @@ class Model:
         self._network = Network(file.network)
         self._edges = np.cumsum([len(target.classes) for target in self.card.targets])
 
-    def read(self, frames: Pixels, *, simulated: bool) -> Reading:
+    def read(self, frames: Pixels, volts: float | None = None, *, simulated: bool) -> Reading:
         """One reading from all the frames of one finger."""
         scores, novelty = self._run(frames)
         return self._reading(scores, novelty, simulated)

@@ -140,7 +140,10 @@ def test_a_rejected_scan_exits_with_1_and_gives_its_reasons(hemalux, study, tmp_
     scan = ("scan", "--study", study.folder, "--person", enrol(study).id, "--camera", video)
     done = hemalux(*scan, "--json", code=1).json
     assert (done["status"], done["pulse_bpm"], done["reading"]) == ("rejected", None, None)
-    assert done["reasons"]
+    assert done["reasons"] == ["too short"]
+    counted = hemalux("rejections", "--study", study.folder, "--json").json
+    assert counted["problems"] == {"too short": 1}
+    assert counted["rates"][0]["never_scanned"] == 1
 
 
 def test_bad_input_gets_a_message_and_leaves_nothing(hemalux, study, demo_model, tmp_path):

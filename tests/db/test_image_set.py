@@ -36,6 +36,8 @@ def summary(cohort):
         (CLEAN.replace("2026-03-14", "14/03/2026").replace("2026-03-02", "02/03/2026"), "utf-8"),
         (CLEAN.replace("2026-03-14", "3/14/26").replace("2026-03-02", "2 Mar 2026"), "utf-8"),
         (CLEAN.replace("2026-03-14", "2026-03-14T09:30:00"), "utf-8"),
+        (CLEAN.replace("2026-03-14", "20260314_0930").replace("2026-03-02", "46083.4"), "utf-8"),
+        (CLEAN.replace("2026-03-14", "14.03.2026 10.22").replace("-02", "-02_10-22"), "utf-8"),
         (CLEAN.replace("2026-03-", "day ").replace("day 02", "day 2"), "utf-8"),
     ],
 )

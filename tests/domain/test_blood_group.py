@@ -10,7 +10,7 @@ from hemalux_domain.errors import InputError
 SPELLINGS = {
     "A+": "A+|A +|A pos|APOS|a_pos|A positive|A+ve|A +ve|A(+)|A Rh+|A Rh(D) positive|A RhD pos"
     "|A D+|A-positive|A - positive|A-pos|group A+|Blood group: A pos|type a+|A positiv|A positivo"
-    "|A positif|A型 Rh阳性|Ａ＋|A⁺|A➕|А+|A1+|A(II) Rh+| a + |A, Rh positive|A Rh-positive",
+    "|A positif|A型 Rh阳性|Ａ＋|A⁺|A➕|А+|A1+|A(II) Rh+| a + |A, Rh positive|A Rh-positive|A-Rh+",
     "A-": "A-|A neg|A negative|A-ve|A -ve|A(-)|A Rh-|A Rh(D) negative|a_neg|A−|A–|A—|A⁻|A➖"
     "|A négatif|A Rh阴性|A(II) Rh-|A(Ⅱ) резус-отрицательная|A-negative",
     "O+": "0+|O-pos|O(I) Rh+|о+|0(I) резус-положительная|O+VE",
@@ -39,7 +39,7 @@ def test_not_known_is_missing_and_not_an_error(text):
     "text",
     [
         *("A(III)", "A+ neg", "A+/-", "A/-+", "A, B", "A+ B+", "ABO", "0", "Rh+", "B1+", "II"),
-        *("C+", "A++", "A(+", "A Rh", "A-+", "A- pos", "A+-"),
+        *("C+", "A++", "A(+", "A Rh", "A-+", "A- pos", "A+-", "O- Rh+", "A- Rh positive", "B- D+"),
     ],
 )
 def test_doubtful_spellings_are_refused(text):

@@ -10,20 +10,36 @@ from tests import builders
 
 
 class FakeCapture:
-    """A `cv2.VideoCapture` on a box. Like a real one, it hands over frames some time late."""
+    """A V4L2 `cv2.VideoCapture` in a box. Like a real one, it hands frames over some time late."""
 
-    def __init__(self, is_lit=lambda: True, late_frames=0, fps=60):
-        self.is_lit, self.fps = is_lit, fps
-        self.scene = builders.scene(binning=4)
+    def __init__(self, light=lambda: 1.0, late_frames=0, fps=60):
+        self.light, self.fps = light, fps
+        self.scene = builders.scene(binning=2)
+        self.leak = 0.0
         self.fault = None
+        self.obeys = True
+        """False for a camera that accepts its controls and goes on as it was."""
         self.released = threading.Event()
         self.replugged = threading.Event()
-        self.properties = {cv2.CAP_PROP_FRAME_WIDTH: 80, cv2.CAP_PROP_FRAME_HEIGHT: 60}
+        self.properties = {
+            cv2.CAP_PROP_FRAME_WIDTH: 160,
+            cv2.CAP_PROP_FRAME_HEIGHT: 120,
+            cv2.CAP_PROP_AUTO_EXPOSURE: 3,
+            cv2.CAP_PROP_EXPOSURE: 160,
+        }
         self._late = deque(self.expose() for _ in range(late_frames))
         self._last = None
 
     def expose(self):
-        return self.scene.frame(time.monotonic(), float(self.is_lit()))
+        exposure = self.properties[cv2.CAP_PROP_EXPOSURE] / 160 if self.obeys else 1
+        return self.scene.frame(time.monotonic(), exposure * (self.light() + self.leak))
+
+    def getBackendName(self):
+        return "V4L2"
+
+    def set(self, key, value):
+        self.properties[key] = value
+        return True
 
     def isOpened(self):
         return self.fault != "absent"

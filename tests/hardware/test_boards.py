@@ -9,7 +9,7 @@ import pytest
 
 from hemalux_domain.errors import DeviceError
 from hemalux_hardware import boards, serial_laser
-from hemalux_hardware.boards import Board, Survey, find_boards, survey_ports
+from hemalux_hardware.boards import Board, Survey, survey_ports
 from hemalux_hardware.serial_laser import SerialLaser
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
@@ -42,7 +42,7 @@ def test_a_survey_finds_the_boards_and_says_why_other_ports_will_not_do(
 def test_ports_that_are_not_usb_are_left_alone(emulated_board, port_list, stranger):
     name, was_written_to = stranger
     port_list.add(name, None, vid=None, pid=None)
-    assert [board.port for board in find_boards()] == [emulated_board.port]
+    assert [board.port for board in list(survey_ports().boards)] == [emulated_board.port]
     assert not was_written_to()
 
 
@@ -51,7 +51,7 @@ def test_ports_are_greeted_at_once(port_list, monkeypatch):
     monkeypatch.setattr(boards.SerialLaser, "open", lambda laser: all_started.wait())
     for name in "abc":
         port_list.add(name, name)
-    assert len(find_boards()) == 3
+    assert len(list(survey_ports().boards)) == 3
 
 
 def test_a_computer_with_no_usb_ports_has_no_boards(port_list):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hemalux_domain.errors import Cancelled, DeviceError, InputError
-from hemalux_domain.scan import RigKind, Signal
-from hemalux_hardware.procedure import Phase, Rejection, ScanPlan, run_scan
+from hemalux_domain.scan import Problem, Rejection, RigKind, Signal
+from hemalux_hardware.procedure import Phase, ScanPlan, run_scan
 from hemalux_hardware.replay import Replay
 from hemalux_hardware.rig import Rig
 from hemalux_hardware.simulated.box import SimulatedBox
@@ -18,7 +18,7 @@ def box():
 
 @pytest.fixture
 def rig(box):
-    return Rig(RigKind.SIMULATED, box, box)
+    return box.rig()
 
 
 def replay(path, seconds=8):
@@ -34,12 +34,14 @@ def test_a_scan_keeps_a_dark_frame_lit_frames_and_every_frames_colour(rig, box):
     assert scan.times_s[-1] == pytest.approx(8, abs=0.05)
     assert len(scan.colours) == pytest.approx(240, abs=1)
     assert scan.simulated
-    assert not box.is_lit
+    assert scan.pulse_bpm == pytest.approx(box.finger.pulse_bpm, abs=3)
+    assert 0.5 < scan.detector_v < 4.5
+    assert not box.laser.is_lit
 
 
 def test_the_indicator_follows_the_laser(rig, box):
     seen = set()
-    run_scan(rig, ScanPlan(1), lambda state: seen.add((state.laser_on, box.is_lit)))
+    run_scan(rig, ScanPlan(1), lambda state: seen.add((state.laser_on, box.laser.is_lit)))
     assert seen == {(False, False), (True, True)}
 
 
@@ -52,15 +54,15 @@ def test_the_laser_is_off_however_a_scan_ends(rig, box, phase, error):
 
     with pytest.raises(error):
         run_scan(rig, ScanPlan(), watch)
-    assert not box.is_lit
+    assert not box.laser.is_lit
 
 
 def test_a_laser_that_went_out_is_not_lit_again_behind_the_scans_back(rig, box):
-    with pytest.raises(DeviceError, match="switched itself off"):
-        run_scan(rig, ScanPlan(), lambda state: state.remaining_s < 7 and box.off())
+    with pytest.raises(DeviceError, match="off"):
+        run_scan(rig, ScanPlan(), lambda state: state.recording and box.laser.off())
 
 
-@pytest.mark.parametrize("seconds", [0, 16, float("nan")])
+@pytest.mark.parametrize("seconds", [0, 13, float("nan")])
 def test_a_scans_length_is_capped(seconds):
     with pytest.raises(InputError, match="lasts from"):
         ScanPlan(seconds)
@@ -74,7 +76,7 @@ def test_a_replay_is_marked_keeps_its_colours_and_has_no_dark_frame(finger_video
 
 def test_a_video_that_is_too_short_is_rejected(tmp_path):
     path = builders.write_video(tmp_path / "short.avi", builders.finger_frames(0.2))
-    assert isinstance(replay(path), Rejection)
+    assert replay(path) == Rejection((Problem.TOO_SHORT,))
 
 
 @pytest.mark.parametrize("content", [b"", b"not a video" * 1000])

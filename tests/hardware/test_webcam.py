@@ -2,10 +2,12 @@ import time
 from contextlib import closing
 from itertools import islice
 
+import cv2
 import pytest
 
 from hemalux_domain.errors import DeviceError
 from hemalux_hardware import webcam
+from hemalux_hardware.exposure import lock_controls
 from hemalux_hardware.webcam import Webcam
 from tests.hardware.fakes import FakeCapture
 
@@ -17,7 +19,7 @@ def short_deadlines(monkeypatch):
 
 def test_frames_are_rgb_and_from_after_they_were_asked_for():
     capture = FakeCapture()
-    with closing(Webcam(0, lambda index: capture)) as camera:
+    with closing(Webcam(0, open_capture=lambda index: capture)) as camera:
         camera.open()
         time.sleep(0.2)
         asked = time.monotonic()
@@ -31,7 +33,7 @@ def test_frames_are_rgb_and_from_after_they_were_asked_for():
 def test_an_unplugged_camera_is_noticed_and_works_again_once_replugged(fault):
     captures = [FakeCapture(), FakeCapture()]
     first = captures[-1]
-    with closing(Webcam(0, lambda index: captures.pop())) as camera:
+    with closing(Webcam(0, open_capture=lambda index: captures.pop())) as camera:
         camera.open()
         first.fault = fault
         with pytest.raises(DeviceError, match="froze or was unplugged"):
@@ -46,4 +48,33 @@ def test_a_camera_that_cannot_be_used_says_why(fault, message):
     capture = FakeCapture()
     capture.fault = fault
     with pytest.raises(DeviceError, match=message):
-        Webcam(77, lambda index: capture).open()
+        Webcam(77, open_capture=lambda index: capture).open()
+
+
+def test_controls_are_locked_on_opening_and_given_back_on_closing():
+    capture = FakeCapture()
+    with closing(Webcam(0, 8.0, lambda index: capture)) as camera:
+        camera.open()
+        settings = camera.settings()
+        assert (settings.exposure_ms, settings.gain, settings.white_balance_k) == (8, 0, 5000)
+        camera.set_exposure(2.5)
+        assert capture.get(cv2.CAP_PROP_EXPOSURE) == 25
+        assert capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == 1
+    assert capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == 3
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_a_lock_that_did_not_take_is_recorded_as_such(answer):
+    capture = FakeCapture()
+    capture.set = lambda key, value: answer
+    with closing(Webcam(0, 16.0, lambda index: capture)) as camera:
+        camera.open()
+        settings = camera.settings()
+    assert (settings.exposure_ms, settings.gain, settings.white_balance_k) == (None, None, None)
+
+
+def test_windows_takes_exposure_as_a_power_of_two():
+    capture = FakeCapture()
+    capture.getBackendName = lambda: "MSMF"
+    assert lock_controls(capture, 16).exposure_ms == 15.625
+    assert capture.get(cv2.CAP_PROP_EXPOSURE) == -6

@@ -1,11 +1,13 @@
 """The `hemalux` command. Each command imports what it needs when it runs, to start quickly."""
 
+import io
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from hemalux.cli import data, models, people, scans, window
+from hemalux.cli import data, models, people, scans, station, window
 from hemalux.cli.output import say
 from hemalux_domain import __version__
 from hemalux_domain.errors import HemaluxError, explain
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those print local variables, and so people's names
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (window, people, scans, data, models):
+for commands in (window, station, people, scans, data, models):
     app.add_typer(commands.app)
 
 
@@ -37,6 +39,11 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects in a code page without Hindi
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Closing the terminal must unwind as Ctrl+C does: laser off, and drafts removed.
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         app(arguments, prog_name="hemalux")
     except (HemaluxError, OSError) as error:

@@ -36,7 +36,9 @@ def scan_document(scan: StoredScan) -> Document:
         "digit": scan.digit,
         "rig": scan.rig.kind,
         "frames": len(scan.frames),
-        "pulse_bpm": scan.pulse_bpm,
+        "pulse_bpm": scan.pulse_bpm and round(scan.pulse_bpm, 1),
+        "detector_v": scan.detector_v,
+        "camera": asdict(scan.rig.camera),
     }
 
 

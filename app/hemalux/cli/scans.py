@@ -1,10 +1,12 @@
 """Commands that take scans, and that put filed ones right."""
 
 from contextlib import closing
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from hemalux import wording
 from hemalux.cli import output
 from hemalux.cli.documents import reading_document, reading_lines, scan_document
 from hemalux.cli.options import (
@@ -18,10 +20,10 @@ from hemalux.cli.options import (
 )
 from hemalux_domain.errors import HemaluxError, ModelError
 from hemalux_domain.progress import Progress
-from hemalux_domain.scan import Digit, Hand
+from hemalux_domain.scan import Digit, Hand, Rejection
 
 if TYPE_CHECKING:
-    from hemalux_hardware.procedure import Rejection, ScanPlan, Watcher
+    from hemalux_hardware.procedure import ScanPlan, Watcher
 
 app = typer.Typer()
 
@@ -48,7 +50,7 @@ def scan(
     from hemalux.rigs import choose_rig
     from hemalux.scanning import scan_person
     from hemalux.station import load_station
-    from hemalux_hardware.procedure import Rejection, ScanPlan
+    from hemalux_hardware.procedure import ScanPlan
 
     plan, station = ScanPlan(seconds, hand, digit), load_station()
     with opened(folder) as study:
@@ -62,6 +64,9 @@ def scan(
 
         document = {"status": "stored", "reasons": [], **scan_document(stored), "reading": None}
         lines = [f"Stored scan {stored.id} ({stored.rig.kind}) for {stored.person_id}."]
+        lines.append(wording.pulse(stored.pulse_bpm))
+        if owner := study.scans.other_owner(stored):
+            output.say(wording.same_frames(owner))
         try:
             taken = read_stored_scan(study, stored) if as_json or show_reading else None
         except HemaluxError as error:  # the scan is stored, and must be reported as stored
@@ -85,7 +90,7 @@ def read(
     from hemalux.quick_reading import read_finger
     from hemalux.rigs import choose_rig
     from hemalux.station import load_station
-    from hemalux_hardware.procedure import Rejection, ScanPlan
+    from hemalux_hardware.procedure import ScanPlan
 
     plan = ScanPlan(seconds)
     with opened(folder) as study:
@@ -136,15 +141,27 @@ def delete_scan(
     output.result(as_json, {"deleted": scan_id}, f"Deleted {scan_id}.")
 
 
+@app.command(rich_help_panel="Scans")
+def rejections(folder: StudyOption, as_json: JsonOption = False) -> None:
+    """Show why scans were rejected, and whose."""
+    with opened(folder) as study:
+        problems, rates = study.rejections.by_problem(), study.rejections.rates()
+    documents = [asdict(rate) for rate in rates]
+    output.result(as_json, {"problems": problems, "rates": documents}, wording.rejections(problems))
+    if documents and not as_json:
+        output.table(as_json, documents, documents[0], "")
+
+
 def _watcher(plan: "ScanPlan", progress: Progress) -> "Watcher":
     return lambda state: progress(
-        "Laser on" if state.laser_on else "Scanning", 1 - state.remaining_s / plan.duration_s
+        state.problem.advice if state.problem else "Laser on" if state.laser_on else "Scanning",
+        state.recording.elapsed_s / plan.duration_s if state.recording else 0.0,
     )
 
 
-def _reject(rejection: "Rejection", as_json: bool) -> NoReturn:
-    output.say(" ".join(["The scan was rejected, and nothing was stored.", *rejection.reasons]))
+def _reject(rejection: Rejection, as_json: bool) -> NoReturn:
+    output.say(f"The scan was rejected, and nothing was stored. {rejection.advice}")
     if as_json:
-        document = {"status": "rejected", "reasons": rejection.reasons}
+        document = {"status": "rejected", "reasons": rejection.problems, "advice": rejection.advice}
         output.result(as_json, document | {"pulse_bpm": None, "reading": None})
     raise typer.Exit(1)

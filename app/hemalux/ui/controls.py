@@ -1,6 +1,6 @@
 """Small building blocks, so that every page looks and behaves alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -10,12 +10,15 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QFrame,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QLayout,
     QPushButton,
     QScrollArea,
     QScroller,
     QSizePolicy,
+    QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -93,6 +96,24 @@ def scroll_by_touch(area: QAbstractScrollArea, name: str) -> None:
     area.setAccessibleName(name)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     QScroller.grabGesture(area.viewport(), QScroller.ScrollerGestureType.TouchGesture)
+
+
+def table(
+    name: str, headings: Sequence[str], rows: Iterable[Sequence[object]] = (), stretched: int = 0
+) -> QTreeWidget:
+    made = QTreeWidget()
+    made.setRootIsDecorated(False)
+    made.setUniformRowHeights(True)
+    made.setHeaderLabels(headings)
+    made.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
+    header = made.header()
+    header.setStretchLastSection(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
+    header.setResizeContentsPrecision(0)  # measure only the rows in view
+    scroll_by_touch(made, name)
+    made.addTopLevelItems([QTreeWidgetItem([str(cell) for cell in cells]) for cells in rows])
+    return made
 
 
 class Choice(QWidget, Generic[T]):

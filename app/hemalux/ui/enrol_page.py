@@ -42,6 +42,10 @@ class EnrolPage(Page):
     def enter(self) -> None:
         self.consent.setFocus()
 
+    def leave(self) -> None:
+        self.consent.setChecked(False)  # it must not carry over to whoever comes next
+        self._refresh()
+
     def _enrol(self, *, scan: bool) -> None:
         with self.kiosk.reporting():
             details, known = self.form.read()
@@ -68,6 +72,7 @@ class EnrolPage(Page):
 
     def _set_saving(self, saving: bool) -> None:
         self._saving = saving
+        self.form.setEnabled(not saving)  # what is typed now would be wiped
         self._refresh()
 
     def _refresh(self) -> None:

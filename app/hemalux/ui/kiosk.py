@@ -45,10 +45,10 @@ class Kiosk(QObject):
             else:
                 self.jobs.start(lambda job: rig.open())
 
-    def release_rig(self) -> None:
-        if self._rig:
-            self._rig.close()
-            self._rig = None
+    def give_up_rig(self) -> Rig | None:
+        """Whoever takes it closes it."""
+        rig, self._rig = self._rig, None
+        return rig
 
     def tell(self, text: str) -> None:
         self.noticed.emit(text, True)
@@ -68,4 +68,5 @@ class Kiosk(QObject):
 
     def close(self) -> None:
         self.jobs.stop_all()
-        self.release_rig()
+        if rig := self.give_up_rig():
+            rig.close()

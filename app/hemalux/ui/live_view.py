@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from hemalux.ui import theme
@@ -14,14 +16,15 @@ from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.pictures import to_image
 from hemalux_domain.images import Pixels
 from hemalux_domain.scan import RigKind
-from hemalux_hardware.procedure import Phase, ScanPlan, ScanState, Watcher
+from hemalux_hardware.procedure import Phase, ScanState, Watcher
+from hemalux_hardware.pulse import waveform
 
 T = TypeVar("T")
 
 _PHASES = {
     Phase.OPENING: "Getting ready",
     Phase.DARK: "Checking for stray light",
-    Phase.SETTLING: "Hold still",
+    Phase.COACHING: "Hold still",
     Phase.RECORDING: "Recording. Hold still",
 }
 _KINDS = {RigKind.REPLAY: "VIDEO REPLAY", RigKind.LAMP: "LAMP", RigKind.SIMULATED: "SIMULATED"}
@@ -37,7 +40,9 @@ class LiveView(QWidget):
         self._job: Job | None = None
         self._newest: ScanState | None = None
         self._image = QImage()
-        self._tag, self._duration_s = "", 1.0
+        self._tag = ""
+        self._duration_s: float | None = None
+        self.wave: NDArray[np.floating] = np.zeros(0)
         self.state: ScanState | None = None
         self.message = ""
         self._timer = QTimer(self, interval=33)
@@ -52,10 +57,12 @@ class LiveView(QWidget):
     def run(
         self,
         kind: RigKind,
-        plan: ScanPlan,
         scan: Callable[[Watcher], T],
         then: Callable[[T], object],
+        duration_s: float | None = None,
     ) -> None:
+        """With no duration there is no countdown."""
+
         def work(job: Job) -> T:
             def watch(state: ScanState) -> None:
                 job.check()
@@ -64,7 +71,7 @@ class LiveView(QWidget):
             return scan(watch)
 
         self.rest("")
-        self._tag, self._duration_s = _KINDS.get(kind, ""), plan.duration_s
+        self._tag, self._duration_s = _KINDS.get(kind, ""), duration_s
         self._job = self._kiosk.jobs.start(work, then, ended=self._ended)
         self._timer.start()
         self._kiosk.tell("")
@@ -90,6 +97,7 @@ class LiveView(QWidget):
         self.state = state
         if state and state.preview is not None:
             self._image = to_image(state.preview)
+        self.wave = waveform(*state.recording.trace()) if state and state.recording else np.zeros(0)
         self.setAccessibleName(
             f"Camera preview. Laser {'on' if state and state.laser_on else 'off'}"
         )
@@ -128,10 +136,7 @@ class LiveView(QWidget):
             if self._tag:
                 self._pill(painter, self._tag, inner.topRight(), theme.RAIL, theme.AMBER)
             if self.state:
-                self._pill(
-                    painter, _PHASES[self.state.phase], inner.bottomLeft(), theme.TEXT, theme.CARD
-                )
-                self._countdown(painter, self.state.remaining_s, inner.bottomRight(), 4.5 * line)
+                self._paint_progress(painter, self.state, inner, line)
             elif self._image.isNull():
                 self._set_font(painter, 1.3, bold=False)
                 painter.setPen(QColor(theme.MUTED))
@@ -144,28 +149,51 @@ class LiveView(QWidget):
             0, 0, metrics.horizontalAdvance(text) + 1.5 * metrics.height(), 2 * metrics.height()
         )
         box.moveTopLeft(corner)
-        box.translate(
-            -box.width() * (corner.x() > self.width() / 2),
-            -box.height() * (corner.y() > self.height() / 2),
-        )
+        if corner.x() > self.width() / 2:
+            box.moveTopRight(corner)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(fill))
         painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
         painter.setPen(QColor(ink))
         painter.drawText(box, _CENTRE, text)
 
-    def _countdown(
-        self, painter: QPainter, remaining_s: float, corner: QPointF, side: float
+    def _paint_progress(
+        self, painter: QPainter, state: ScanState, inner: QRectF, line: int
     ) -> None:
-        ring = QRectF(corner - QPointF(side, side), corner)
+        """Along the bottom: what to do or the pulse wave, and the countdown."""
+        if self._duration_s is None:
+            return
+        side = 4.5 * line
+        strip = QRectF(inner.left(), inner.bottom() - side, inner.width() - side - line, side)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.AMBER if state.problem else theme.CARD))
+        painter.drawRoundedRect(strip, 10, 10)
+        strip.adjust(0.7 * line, 0.3 * line, -0.7 * line, -0.3 * line)
+        painter.setPen(QColor(theme.RAIL if state.problem else theme.TEXT))
+        elapsed_s = state.recording.elapsed_s if state.recording else 0.0
+        if elapsed_s > 1 and len(self.wave) > 1:
+            self._set_font(painter, 0.9, bold=False)
+            painter.drawText(strip, Qt.AlignmentFlag.AlignTop, "Pulse wave. Hold still")
+            strip.adjust(0, 1.2 * line, -strip.width() * (1 - elapsed_s / self._duration_s), 0)
+            xs = np.linspace(strip.left(), strip.right(), len(self.wave))
+            heights = self.wave / (np.abs(self.wave).max() + 1e-9)
+            ys = strip.center().y() - heights * strip.height() / 2
+            painter.setPen(QPen(QColor(theme.ACCENT), line / 9))
+            painter.drawPolyline(QPolygonF(list(map(QPointF, xs.tolist(), ys.tolist()))))
+        else:
+            self._set_font(painter, 1.15)
+            words = state.problem.advice if state.problem else _PHASES[state.phase]
+            painter.drawText(strip, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, words)
+
+        ring = QRectF(inner.bottomRight() - QPointF(side, side), inner.bottomRight())
         painter.setBrush(QColor(theme.CARD))
         painter.setPen(QPen(QColor(theme.BORDER), side / 12))
         painter.drawEllipse(ring)
         painter.setPen(QPen(QColor(theme.ACCENT), side / 12))
-        painter.drawArc(ring, 90 * 16, round(360 * 16 * remaining_s / self._duration_s))
+        painter.drawArc(ring, 90 * 16, round(360 * 16 * (1 - elapsed_s / self._duration_s)))
         self._set_font(painter, 2.4)
         painter.setPen(QColor(theme.TEXT))
-        painter.drawText(ring, _CENTRE, str(math.ceil(remaining_s)))
+        painter.drawText(ring, _CENTRE, str(math.ceil(self._duration_s - elapsed_s)))
 
     def _set_font(self, painter: QPainter, scale: float, bold: bool = True) -> None:
         font = self.font()

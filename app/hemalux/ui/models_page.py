@@ -166,6 +166,7 @@ class ModelsPage(Page):
         def then(result: object) -> None:
             self._refresh(model_id)
             self.kiosk.tell(done)
+            self.list.setFocus()
 
         self.kiosk.jobs.start(lambda job: change(model_id), then)
 

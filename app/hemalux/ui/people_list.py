@@ -1,9 +1,9 @@
 """A search box over a list of people."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from hemalux.ui.controls import column, label, scroll_by_touch
+from hemalux.ui.controls import column, label, table
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.text_entry import TextEntry
 from hemalux_domain.person import Person
@@ -19,17 +19,7 @@ class PeopleList(QWidget):
         self._kiosk = kiosk
         self.people: list[Person] = []
         self.search = TextEntry(kiosk.sheets, "Search", "Search by id, name or contact")
-        self.table = QTreeWidget()
-        self.table.setRootIsDecorated(False)
-        self.table.setUniformRowHeights(True)
-        self.table.setHeaderLabels(["Id", "Name", "Group", "Scans"])
-        self.table.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
-        header = self.table.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        header.setResizeContentsPrecision(0)  # measure only the rows in view
-        scroll_by_touch(self.table, "People")
+        self.table = table("People", ("Id", "Name", "Group", "Scans"), stretched=1)
         self._note = label("", "muted")
         self.setLayout(column(self.search, (self.table, 1), self._note, spacing=8))
         self.setFocusProxy(self.search)
@@ -41,6 +31,11 @@ class PeopleList(QWidget):
     def person(self) -> Person | None:
         rows = self.table.selectedIndexes()
         return self.people[rows[0].row()] if rows else None
+
+    def reset(self) -> None:
+        self.table.clear()
+        with QSignalBlocker(self.search.line):
+            self.search.line.clear()
 
     def refresh(self) -> None:
         """Keeps the chosen person if they are still listed, and chooses a lone match."""

@@ -96,7 +96,6 @@ class PersonPanel(QWidget):
     def _move(self) -> None:
         scan, kiosk = self._scans[self._place], self._kiosk
         people = PeopleList(kiosk)
-        people.table.setMinimumHeight(16 * self.fontMetrics().height())
         people.refresh()
 
         def accept(sheet: Sheet) -> None:
@@ -124,6 +123,7 @@ class PersonPanel(QWidget):
                 sheet.dismiss()
             self.changed.emit()
             self._kiosk.tell(done)
+            self.scan.setFocus()
 
         busy = sheet or self
         busy.setEnabled(False)

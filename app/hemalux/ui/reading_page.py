@@ -17,8 +17,8 @@ from hemalux.ui.page import Page
 from hemalux.ui.reading_view import ReadingView
 from hemalux_domain.errors import InputError
 from hemalux_domain.images import IMAGE_SUFFIXES
-from hemalux_domain.scan import StoredScan
-from hemalux_hardware.procedure import Rejection, ScanPlan
+from hemalux_domain.scan import Rejection, StoredScan
+from hemalux_hardware.procedure import ScanPlan
 from hemalux_hardware.rig import Rig
 
 SHOWN_FOR_MS = 60_000
@@ -91,14 +91,14 @@ class ReadingPage(Page):
         plan, study = ScanPlan(real_time=True), self.kiosk.study
         self.live.run(
             rig.kind,
-            plan,
             lambda watch: read_finger(study, rig, plan, watch),
             lambda result: self._show(result, subject),
+            plan.duration_s,
         )
 
     def _show(self, result: QuickReading | Rejection, subject: str) -> None:
         if isinstance(result, Rejection):
-            self.kiosk.report(InputError(" ".join(["No reading.", *result.reasons])))
+            self.kiosk.report(InputError(f"No reading. {result.advice}"))
             return
         if not self.isVisible() or self.live.running:
             return
@@ -108,7 +108,8 @@ class ReadingPage(Page):
                 self.notice.setText(f"{wording.RESEARCH_ONLY} {wording.SIMULATED_READING}")
         else:
             self.view.show_without_model(result.frames)
-        self._subject.setText(subject)
+        rate = f" · pulse {result.pulse_bpm:.0f}" if result.pulse_bpm else ""
+        self._subject.setText(subject + rate)
         self._stack.setCurrentWidget(self.view)
         self._deadline.setRemainingTime(SHOWN_FOR_MS)
         self._timer.start()

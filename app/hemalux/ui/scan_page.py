@@ -12,9 +12,10 @@ from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.live_view import LiveView
 from hemalux.ui.page import Page
 from hemalux.ui.pictures import FrameGrid
+from hemalux_domain.errors import InputError
 from hemalux_domain.person import Person
-from hemalux_domain.scan import Digit, Hand, StoredScan
-from hemalux_hardware.procedure import Rejection, ScanPlan
+from hemalux_domain.scan import Digit, Hand, Rejection, StoredScan
+from hemalux_hardware.procedure import ScanPlan
 from hemalux_hardware.rig import Rig
 
 
@@ -88,14 +89,19 @@ class ScanPage(Page):
         self._outcome = None
         self.live.run(
             rig.kind,
-            plan,
             lambda watch: scan_person(study, station, rig, person.id, plan, watch),
             self._scanned,
+            plan.duration_s,
         )
 
     def _scanned(self, outcome: StoredScan | Rejection) -> None:
         self._outcome = outcome
         self._refresh()
+        with self.kiosk.reporting():
+            if isinstance(outcome, StoredScan) and (
+                owner := self.kiosk.study.scans.other_owner(outcome)
+            ):
+                raise InputError(wording.same_frames(owner))
 
     def _again(self) -> None:
         self._outcome = None
@@ -134,8 +140,8 @@ class ScanPage(Page):
         if self.live.running:
             return "Scanning", "Keep the finger still, and press only lightly."
         if isinstance(self._outcome, Rejection):
-            return "✕ Not stored", " ".join(self._outcome.reasons)
+            return "✕ Not stored", self._outcome.advice
         if self._outcome:
             scan = self._outcome
-            return "✓ Stored", f"{scan.hand.title()} {scan.digit}, {len(scan.frames)} frames."
+            return "✓ Stored", f"{scan.hand.title()} {scan.digit}. {wording.pulse(scan.pulse_bpm)}"
         return "Ready", "Put the finger in the box, then start."

@@ -71,6 +71,12 @@ class SheetStack(QObject):
         (focus or sheet.cancel).setFocus()
         return sheet
 
+    def show(self, title: str, body: QWidget | QLayout) -> None:
+        """Something to read, with nothing to decide."""
+        sheet = Sheet(title, body, "Close", Sheet.dismiss, wide=True)
+        sheet.cancel.hide()
+        self.open(sheet, sheet.accept)
+
     def confirm(self, title: str, text: str, action: str, then: Callable[[], object]) -> None:
         """For what cannot be undone. Enter alone cancels."""
 

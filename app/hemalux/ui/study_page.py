@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 
 from hemalux import wording
 from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, button, card, column, field, label, row
+from hemalux.ui.controls import Choice, button, card, column, field, label, row, table
 from hemalux.ui.job_bar import JobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
@@ -15,7 +15,9 @@ from hemalux.ui.people_list import PeopleList
 from hemalux.ui.person_panel import PersonPanel
 from hemalux.ui.sheets import Sheet
 from hemalux_db.export import export_study
+from hemalux_db.rejections import RejectionRate
 from hemalux_domain.blood_group import Abo, BloodGroup, Rhd
+from hemalux_domain.scan import Problem
 
 
 class StudyPage(Page):
@@ -25,6 +27,7 @@ class StudyPage(Page):
         super().__init__(kiosk)
         self._heading = label("", "title")
         self.export = button("Export…", self._ask_export)
+        self.rejections = button("Rejections…", self._ask_rejections)
         self.counts: dict[str, QLabel] = {}
         names = [str(BloodGroup(abo, rhd)) for rhd in Rhd for abo in Abo]
         tiles = [(self._tile(name), 2) for name in names]
@@ -34,7 +37,7 @@ class StudyPage(Page):
         self.panel = PersonPanel(kiosk)
         self.setLayout(
             column(
-                row((self._heading, 1), self.export),
+                row((self._heading, 1), self.rejections, self.export),
                 card(row(*tiles, spacing=0)),
                 self.job_bar,
                 (row((self.people, 6), (self.panel, 5), spacing=12), 1),
@@ -47,6 +50,10 @@ class StudyPage(Page):
     def enter(self) -> None:
         self.refresh()
         self.people.setFocus()
+
+    def leave(self) -> None:
+        # Someone left chosen is one tap from being given the next volunteer's scan.
+        self.people.reset()
 
     def refresh(self) -> None:
         self.people.refresh()
@@ -66,6 +73,29 @@ class StudyPage(Page):
         for name, tile in self.counts.items():
             tile.setText(f"{name}\n{counts[name]:,}")
         self._heading.setText(f"{self.kiosk.study.name}: {wording.people(groups.total())}")
+
+    def _ask_rejections(self) -> None:
+        rejections = self.kiosk.study.rejections
+        self.kiosk.jobs.start(
+            lambda job: (rejections.by_problem(), rejections.rates()),
+            lambda found: self._show_rejections(*found),
+        )
+
+    def _show_rejections(self, problems: dict[Problem, int], rates: list[RejectionRate]) -> None:
+        rows = [
+            (
+                f"{r.trait}: {r.value}",
+                r.people,
+                r.people_rejected,
+                r.never_scanned,
+                r.attempts,
+                r.rejected,
+            )
+            for r in rates
+        ]
+        headings = ("Who", "People", "Ever rejected", "Never stored", "Attempts", "Rejected")
+        body = column(label(wording.rejections(problems)), table("Rejections", headings, rows))
+        self.kiosk.sheets.show("Whom the rig fails", body)
 
     def _ask_export(self) -> None:
         size = Choice("Frames", {False: "32×32, as models see them", True: "Full size"})

@@ -58,7 +58,7 @@ QWidget:disabled {{ color: {FAINT}; }}
 [role="muted"] {{ color: {MUTED}; font-size: 13px; }}
 [role="warning"] {{ color: {AMBER}; font-size: 13px; font-weight: bold; }}
 QPushButton {{ background: {CONTROL}; border: 2px solid {CONTROL}; border-radius: 8px;
-    min-height: 40px; min-width: 24px; padding: 0 12px; qproperty-iconSize: 24px; }}
+    min-height: 38px; min-width: 24px; padding: 0 12px; qproperty-iconSize: 24px; }}
 QPushButton:hover, QPushButton:pressed {{ border-color: {BORDER}; background: {BORDER}; }}
 QPushButton:checked {{ background: #143d38; border-color: {ACCENT}; }}
 QPushButton[role="choice"] {{ padding: 0 4px; }}
@@ -68,13 +68,17 @@ QPushButton[role="primary"], QPushButton[role="danger"] {{ background: {ACCENT};
     border-color: {ACCENT}; color: {RAIL}; font-size: 15px; font-weight: bold; padding: 0 20px; }}
 QPushButton[role="danger"] {{ background: {LASER}; border-color: {LASER}; }}
 QPushButton:disabled {{ background: #1a242c; border-color: #1a242c; color: {FAINT}; }}
+QPushButton:disabled:checked {{ border-color: {BORDER}; }}
 QPushButton:focus, QLineEdit:focus, QComboBox:focus, QAbstractItemView:focus, QScrollArea:focus {{
     border: 2px solid #ffffff; }}
 QLineEdit, QComboBox {{ background: {BACKGROUND}; border: 2px solid {BORDER}; border-radius: 8px;
-    min-height: 40px; padding: 0 8px; placeholder-text-color: #8394a1;
+    min-height: 38px; padding: 0 8px; placeholder-text-color: #8394a1;
     selection-background-color: {ACCENT}; selection-color: {RAIL}; }}
 QComboBox {{ background: {CONTROL}; }}
-QComboBox::drop-down {{ border: none; width: 30px; }}
+[role="sheet"] QTreeView {{ min-height: 250px; }}
+QComboBox::drop-down {{ border: none; width: 36px; }}
+QComboBox::down-arrow {{ image: url("{hemalux_assets.icon_path("chevron").as_posix()}");
+    width: 20px; height: 20px; }}
 QComboBox QAbstractItemView::item {{ min-height: 40px; }}
 QAbstractItemView {{ background: {CARD}; border: 2px solid {CARD}; border-radius: 10px; }}
 QAbstractItemView::item {{ padding: 6px; }}
@@ -126,6 +130,6 @@ def _drawn(name: str, colour: str) -> QPixmap:
     pixmap = QPixmap(192, 192)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        svg = hemalux_assets.icon_svg(name).replace("currentColor", colour)
+        svg = hemalux_assets.icon_path(name).read_text("utf-8").replace("currentColor", colour)
         QSvgRenderer(svg.encode()).render(painter)
     return pixmap

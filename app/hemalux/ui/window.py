@@ -16,6 +16,7 @@ from hemalux.ui.page import Page
 from hemalux.ui.pictures import Emblem
 from hemalux.ui.reading_page import ReadingPage
 from hemalux.ui.scan_page import ScanPage
+from hemalux.ui.station_page import StationPage
 from hemalux.ui.study_page import StudyPage
 from hemalux_db.study import Study
 from hemalux_domain.person import Person
@@ -41,9 +42,10 @@ class Window(QWidget):
         self.enrol, self.scan = EnrolPage(kiosk), ScanPage(kiosk)
         self.reading = ReadingPage(kiosk)
         self.study, self.models = StudyPage(kiosk), ModelsPage(kiosk)
+        self.station = StationPage(kiosk)
         self._stack = QStackedWidget()
         self.tabs: dict[Page, QToolButton] = {}
-        for page in (self.enrol, self.scan, self.reading, self.study, self.models):
+        for page in (self.enrol, self.scan, self.reading, self.study, self.models, self.station):
             self._add_page(page)
         self._rail = QFrame()
         self._rail.setObjectName("rail")

@@ -30,6 +30,7 @@ class Volunteer:
     day: date
     station: str
     frames: Pixels
+    detector_v: float
 
 
 def volunteers(people: int, signal: Signal, seed: int, frames: int) -> Iterator[Volunteer]:
@@ -59,4 +60,5 @@ def volunteers(people: int, signal: Signal, seed: int, frames: int) -> Iterator[
             day=_FIRST_DAY + timedelta(seed % 1000 * _MIN_DAYS + day_number),
             station=station,
             frames=np.stack([shrink(scene.frame(t)) for t in np.linspace(0, 8, frames)]),
+            detector_v=scene.detector_v(0.0),
         )

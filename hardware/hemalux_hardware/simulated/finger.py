@@ -13,9 +13,9 @@ from hemalux_domain.scan import Signal
 # Their ratio, not the model, sets how well groups can be told apart.
 _PLANTED = {
     Signal.NONE: (0.0, 0.0),
-    Signal.WEAK: (0.12, 0.075),
-    Signal.STRONG: (0.26, 0.012),
-    Signal.CONFOUNDED: (0.26, 0.012),
+    Signal.WEAK: (0.08, 0.05),
+    Signal.STRONG: (0.22, 0.01),
+    Signal.CONFOUNDED: (0.22, 0.01),
 }
 
 

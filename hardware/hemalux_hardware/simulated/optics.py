@@ -33,7 +33,7 @@ class Scene:
         self._finger, self._rng, self._binning = finger, rng, binning
         self._pressure = rng.uniform(0, 1)
         self._phase = rng.uniform(0, 2 * np.pi)
-        green = conditions.green_leak * (1 + 6 * finger.tint)
+        green = conditions.green_leak * (1 + 7 * finger.tint)
         colour = np.array([1.0, green, 0.018]) * conditions.gain * _EXPOSURE
         self._light = (self._transmission(conditions)[..., None] * colour).astype(np.float32)
 
@@ -43,6 +43,11 @@ class Scene:
         light += noise * self._rng.standard_normal(light.shape, np.float32)
         pixels: Pixels = (255 * np.sqrt(light.clip(0, 1)) + 0.5).astype(np.uint8)  # gamma 2
         return pixels
+
+    def detector_v(self, time_s: float, power: float = 1.0) -> float:
+        """A photoresistor in a 5 V divider. It sums the light, so it sees no planted pattern."""
+        light = 8 * float(self._light[::4, ::4, 0].mean()) * power * self._pulse(time_s)
+        return round(5 * light / (1 + light), 3)
 
     def _pulse(self, time_s: float) -> float:
         """Each beat adds blood, which darkens the frame. Pressure squeezes the beat out."""

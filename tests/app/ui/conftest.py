@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from hemalux.station import load_station
 from hemalux.ui import file_dialogs, theme
 from hemalux.ui.window import Window
-from hemalux_hardware import procedure
+from hemalux_hardware import feed
 
 
 class User:
@@ -49,7 +49,7 @@ def open_window(qtbot, monkeypatch):
 
     def open_on(study, rig=None, real_time=False):
         if not real_time:
-            monkeypatch.setattr(procedure, "in_real_time", lambda frames: frames)
+            monkeypatch.setattr(feed, "in_real_time", lambda frames: frames)
         window = Window(study, load_station(), rig)
         window.resize(theme.SMALLEST)
         with qtbot.waitActive(window):

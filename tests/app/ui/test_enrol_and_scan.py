@@ -7,6 +7,7 @@ from hemalux_db.image_set import read_image_set
 from hemalux_domain.blood_group import Abo, Rhd
 from hemalux_domain.person import Details, LabelSource, Sex
 from hemalux_domain.scan import Digit, RigKind
+from tests import builders
 
 
 def enrol_and_go_to_scan(user, abo=Abo.B, rhd=Rhd.NEGATIVE, name=""):
@@ -34,7 +35,7 @@ def test_a_volunteer_is_enrolled_and_scanned_and_the_next_is_one_tap_away(
     assert "Scan of <b>=1+1" in user.sees
     user.tap(scan.digit.buttons[Digit.INDEX])
     user.tap(scan.start)
-    assert "Stored" in user.sees and "rediction" not in user.sees
+    assert "Stored" in user.sees and "ulse" in user.sees and "rediction" not in user.sees
     assert len(scan.frames.images) == 16
 
     (person,) = simulated_study.people.find()
@@ -122,3 +123,45 @@ def test_closing_mid_scan_leaves_no_light_and_no_thread(open_window, simulated_s
     assert not laser.is_lit
     assert "job" not in [thread.name for thread in threading.enumerate()]
     assert simulated_study.people.find()[0].scans == 0
+
+
+def test_the_operator_is_coached_live_and_told_why_nothing_was_stored(open_window, study, tmp_path):
+    user = open_window(study, real_time=True)
+    scan = enrol_and_go_to_scan(user)
+    user.will_choose(builders.write_video(tmp_path / "a.avi", builders.noise(45, 60, 80) // 32))
+    user.tap(scan.video, wait=False)
+    user.qtbot.waitUntil(lambda: bool(scan.live.state and scan.live.state.problem), timeout=10_000)
+    user.wait()
+    assert "Not stored" in user.sees and "Too dark" in user.sees
+    user.tap(user.go(user.window.study).rejections)
+    assert "1 scan rejected: too dark 1." in user.sees
+
+
+def test_the_pulse_wave_is_drawn_while_recording(open_window, simulated_study):
+    user = open_window(simulated_study, real_time=True)
+    scan = enrol_and_go_to_scan(user)
+    start_and_wait_for_the_laser(user, scan)
+    user.qtbot.waitUntil(lambda: len(scan.live.wave) > 40, timeout=20_000)
+    assert scan.live.wave.std() > 0
+
+
+def test_one_video_filed_under_two_people_is_pointed_out(open_window, study, finger_video):
+    user = open_window(study)
+    user.will_choose(finger_video)
+    for second in (False, True):
+        scan = enrol_and_go_to_scan(user)
+        user.tap(scan.video)
+        assert ("very same frames" in user.sees) is second
+        user.tap(scan.next)
+
+
+def test_neither_consent_nor_a_chosen_person_carries_over(open_window, study):
+    builders.enrol(study, name="First")
+    builders.enrol(study, name="Second")
+    user = open_window(study)
+    user.tap(user.window.enrol.consent)
+    people = user.go(user.window.study).people
+    user.qtbot.keyClicks(people.search.line, "first")
+    assert not user.go(user.window.enrol).consent.isChecked()
+    user.go(user.window.study)
+    assert (people.person, len(people.people)) == (None, 2)

@@ -21,9 +21,8 @@ def test_every_page_fits_names_its_controls_and_says_that_it_is_simulated(open_w
             window.kiosk.tell("A notice takes room too.")
             user.wait()
             assert "SIMULATED" in user.sees
-            assert window.layout().minimumSize().boundedTo(theme.SMALLEST) == (
-                window.layout().minimumSize()
-            )
+            needed = window.layout().minimumSize()
+            assert needed.boundedTo(theme.SMALLEST) == needed
             for kind in (QAbstractButton, QLineEdit, QAbstractItemView):
                 for control in page.findChildren(kind):
                     if control.isVisible() and control.focusPolicy().value:

@@ -53,6 +53,8 @@ def upgrade() -> None:
         sa.Column("digit", sa.Text, nullable=False),
         sa.Column("rig", sa.Text, nullable=False),
         sa.Column("pulse_bpm", sa.Float),
+        sa.Column("detector_v", sa.Float),
+        sa.Column("frames_sha256", sa.Text, nullable=False, index=True),
         sa.Column("frames", sa.LargeBinary, nullable=False),
         sa.Column("trace", sa.LargeBinary, nullable=False),
     )
@@ -62,6 +64,14 @@ def upgrade() -> None:
         sa.Column("laser_off", sa.Boolean, primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("png", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "rejection",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("person_id", sa.Text, _of("person"), nullable=False, index=True),
+        sa.Column("station", sa.Text, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("problem", sa.Text, nullable=False),
     )
 
 

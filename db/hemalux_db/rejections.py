@@ -1,0 +1,88 @@
+"""Scans that the quality gate turned down, counted so that one can see whom the rig fails."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import func, insert, select
+
+from hemalux_db.database import Database
+from hemalux_db.people import require_person
+from hemalux_db.schema import person, rejection, scan
+from hemalux_domain.ids import new_id
+from hemalux_domain.person import age_band
+from hemalux_domain.scan import Problem, Rejection
+
+
+@dataclass(frozen=True)
+class RejectionRate:
+    """For the people who share one trait, such as a sex."""
+
+    trait: str
+    value: str
+    people: int
+    people_rejected: int
+    never_scanned: int
+    """People whose every attempt was rejected: they are missing from the data."""
+    attempts: int
+    rejected: int
+
+
+class Rejections:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, person_id: str, what: Rejection, station: str) -> None:
+        """No image is kept: it could show anything."""
+        with self._database.writing() as connection:
+            connection.execute(
+                insert(rejection).values(
+                    id=new_id("R"),
+                    person_id=require_person(connection, person_id).id,
+                    station=station,
+                    at=datetime.now(UTC),
+                    problem=what.problems[0],
+                )
+            )
+
+    def by_problem(self) -> dict[Problem, int]:
+        query = select(rejection.c.problem, func.count()).group_by(rejection.c.problem)
+        with self._database.reading() as connection:
+            counts = Counter({Problem(name): count for name, count in connection.execute(query)})
+        return dict(counts.most_common())
+
+    def rates(self) -> list[RejectionRate]:
+        """Everyone first, then by sex, age, group and station."""
+        attempts = (
+            select(scan.c.person_id, scan.c.station, (scan.c.id == "").label("rejected"))
+            .union_all(select(rejection.c.person_id, rejection.c.station, rejection.c.id != ""))
+            .subquery()
+        )
+        query = select(attempts, person.c.sex, person.c.age, person.c.blood_group).join(
+            person, person.c.id == attempts.c.person_id
+        )
+        outcomes: defaultdict[tuple[str, str], list[tuple[str, bool]]] = defaultdict(list)
+        with self._database.reading() as connection:
+            for row in connection.execute(query):
+                values = ("everyone", row.sex, age_band(row.age), row.blood_group, row.station)
+                for trait, value in zip(_TRAITS, values, strict=True):
+                    outcomes[trait, value or "not known"].append((row.person_id, row.rejected))
+        ordered = sorted(outcomes, key=lambda key: (_TRAITS.index(key[0]), key[1]))
+        return [_rate(*key, outcomes[key]) for key in ordered]
+
+
+_TRAITS = ("all", "sex", "age", "group", "station")
+
+
+def _rate(trait: str, value: str, outcomes: list[tuple[str, bool]]) -> RejectionRate:
+    failed = {who for who, rejected in outcomes if rejected}
+    stored = {who for who, rejected in outcomes if not rejected}
+    return RejectionRate(
+        trait=trait,
+        value=value,
+        people=len(failed | stored),
+        people_rejected=len(failed),
+        never_scanned=len(failed - stored),
+        attempts=len(outcomes),
+        rejected=sum(rejected for _, rejected in outcomes),
+    )

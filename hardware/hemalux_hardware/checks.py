@@ -1,0 +1,164 @@
+"""The checks that set a station up. They need a finger in the box, as a scan does."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hemalux_domain.scan import Problem
+from hemalux_hardware.exposure import LONGEST_MS, TARGET_LEVEL, better_exposure_ms
+from hemalux_hardware.feed import Feed, open_feed
+from hemalux_hardware.laser import Laser
+from hemalux_hardware.procedure import Phase, ScanState, Watcher, wait_for_darkness
+from hemalux_hardware.quality import Gate, Look, look_at
+from hemalux_hardware.rig import Rig
+
+_EXPOSURE_STEPS = 7
+_MIN_DETECTOR_SWING_V = 0.02
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    verdict: Verdict
+    message: str
+
+
+SEES_LASER = "Camera sees the laser"
+EXPOSURE_LOCK = "Exposure lock"
+
+
+def check_lid(laser: Laser, fitted: bool) -> Check:
+    """Also tells the board, which enforces the switch by itself."""
+    closed = not laser.state().lid_open
+    if closed and not fitted:  # only a real switch can pull the line down
+        return Check("Lid switch", Verdict.FAILED, "One is wired and closed. Mark it as fitted.")
+    laser.set_lid_fitted(fitted)
+    if not fitted:
+        return Check("Lid switch", Verdict.WARNING, "None fitted: opening the lid stops nothing.")
+    if closed:
+        return Check("Lid switch", Verdict.PASSED, "Closed.")
+    return Check(
+        "Lid switch",
+        Verdict.FAILED,
+        "It reads open. Close the lid, mend its wire, or mark it as not fitted.",
+    )
+
+
+def check_optics(rig: Rig, watch: Watcher, *, real_time: bool) -> Iterator[Check]:
+    """Stops at the first failure. Otherwise the camera is left at the exposure to keep."""
+    with open_feed(rig, real_time=real_time) as feed:
+
+        def look() -> Look:
+            for frame in feed.settling():
+                watch(ScanState(Phase.COACHING, feed.laser_on, frame.pixels))
+            return look_at(frame.pixels)
+
+        settings = rig.camera.settings()
+        yield Check("Camera", Verdict.PASSED, f"{settings.width}×{settings.height}.")
+        for check in _optics(rig, feed, look, watch):
+            yield check
+            if check.verdict is Verdict.FAILED:
+                return
+
+
+def _optics(rig: Rig, feed: Feed, look: Callable[[], Look], watch: Watcher) -> Iterator[Check]:
+    """No check is handed over while the laser is lit: the caller could sit on it."""
+    if rig.laser:
+        yield _sees_laser(feed, look)
+    with feed.lit():
+        lit = _find_exposure(rig, look)
+        volts = feed.volts
+        lock = _exposure_follows(rig, lit, look)
+    dark = None
+    if rig.laser:
+        frame = wait_for_darkness(feed, watch)
+        if frame is None:
+            yield Check("Light leaks", Verdict.FAILED, Problem.STRAY_LIGHT.advice)
+            return
+        dark = look_at(frame.pixels)
+        yield Check("Light leaks", Verdict.PASSED, f"With the laser off: {dark.level:.0f} of 255.")
+    yield _exposure(rig, lit, dark)
+    yield lock
+    if rig.laser and volts is not None:
+        yield _detector(volts, rig.laser.state().volts)
+
+
+def _sees_laser(feed: Feed, look: Callable[[], Look]) -> Check:
+    """Twice off and on, so that someone walking past another camera cannot pass for it."""
+    for _ in range(2):
+        look()  # a slow camera may still be showing the last flash
+        dark = look()
+        with feed.lit():
+            look()
+            lit = look()
+        if lit.glow.mean() < dark.glow.mean() + 4:
+            return Check(
+                SEES_LASER,
+                Verdict.FAILED,
+                "The picture did not follow the laser. Choose another camera, or check the laser.",
+            )
+    return Check(SEES_LASER, Verdict.PASSED, "The picture follows the laser.")
+
+
+def _find_exposure(rig: Rig, look: Callable[[], Look]) -> Look:
+    seen = look()
+    for _ in range(_EXPOSURE_STEPS):
+        before_ms = rig.camera.settings().exposure_ms
+        if before_ms is None or abs(seen.level / TARGET_LEVEL - 1) < 0.1:
+            break
+        rig.camera.set_exposure(better_exposure_ms(before_ms, seen.level))
+        if rig.camera.settings().exposure_ms == before_ms:
+            break
+        seen = look()
+    return seen
+
+
+def _exposure_follows(rig: Rig, lit: Look, look: Callable[[], Look]) -> Check:
+    """A camera may read its exposure back rightly, and go on adjusting by itself."""
+    settings = rig.camera.settings()
+    follows = False
+    if settings.exposure_ms is not None:
+        rig.camera.set_exposure(settings.exposure_ms / 4)
+        look()  # time enough for an automatic control to undo the change
+        follows = look().level < 0.8 * lit.level
+        rig.camera.set_exposure(settings.exposure_ms)
+    if not follows:
+        return Check(
+            EXPOSURE_LOCK,
+            Verdict.WARNING,
+            "This camera sets its own exposure, so brightness says little. Prefer another.",
+        )
+    loose = {"gain": settings.gain, "white balance": settings.white_balance_k}
+    names = " and ".join(name for name, value in loose.items() if value is None)
+    return Check(
+        EXPOSURE_LOCK, Verdict.PASSED, f"It holds.{f' No control of {names}.' * bool(names)}"
+    )
+
+
+def _exposure(rig: Rig, lit: Look, dark: Look | None) -> Check:
+    exposure_ms = rig.camera.settings().exposure_ms
+    problem = Gate(dark).problem_in(lit)
+    if problem:
+        return Check("Exposure", Verdict.FAILED, problem.advice)
+    at = "" if exposure_ms is None else f" at {exposure_ms:.3g} ms"
+    message = f"The finger reaches {lit.level:.0f} of 255{at}."
+    if lit.level < TARGET_LEVEL / 2 and (exposure_ms or 0) > LONGEST_MS / 2:
+        return Check("Exposure", Verdict.WARNING, f"{message} Thicker fingers may be too dark.")
+    return Check("Exposure", Verdict.PASSED, message)
+
+
+def _detector(lit_v: float, dark_v: float) -> Check:
+    readings = f"{dark_v:.2f} V dark, {lit_v:.2f} V lit."
+    if abs(lit_v - dark_v) < _MIN_DETECTOR_SWING_V:
+        return Check(
+            "Photodetector",
+            Verdict.FAILED,
+            f"{readings} It does not see the laser. Check its wiring, or mark it as not fitted.",
+        )
+    return Check("Photodetector", Verdict.PASSED, readings)

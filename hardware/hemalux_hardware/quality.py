@@ -1,0 +1,134 @@
+"""The quality gate: is this frame a lit fingertip, and a good one?
+
+Light that has crossed a finger is red and has no sharp edges. A face, a room or a gel card has
+edges in any light. That test is what keeps them out of a study.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hemalux_domain.images import Pixels
+from hemalux_domain.scan import Problem
+from hemalux_hardware.camera import Frame
+
+DARK_BELOW = 30.0
+"""On `Look.level`. Both the most that a closed box may show, and the least that a finger must."""
+
+_SIDE = 128  # coarse enough to average away noise, speckle and the skin's ridges
+_MAX_EDGES = 0.048
+_MAX_GAP_S = 0.25
+_MOVEMENT_OVER_S = 0.3
+_MAX_SHIFT = 0.07
+_MAX_BRIGHTNESS_STEP = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """What one frame looks like. Shares are of its area."""
+
+    level: float
+    """Near its brightest, from 0 to 255."""
+    lit: float
+    red: float
+    """The share of the lit part that is red."""
+    red_clipped: float
+    all_clipped: float
+    """Where red is clipped and green holds nothing either."""
+    white: float
+    edges: float
+    """The contrast of the sharpest details inside its outline, relative to its level."""
+    even: bool
+    glow: NDArray[np.float32]
+    """Its brightness, 16×16."""
+
+
+def look_at(pixels: Pixels) -> Look:
+    small = cv2.resize(pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
+    red, green, blue = cv2.split(small)
+    brightness = np.maximum(np.maximum(red, green), blue)
+    dim, level = np.percentile(brightness[::2, ::2], (2, 98))
+    lit = brightness > 0.3 * level
+    # A phone's flash turns the middle of a finger orange, but blood lets no blue through.
+    reddish = lit & (blue < 0.55 * red) & (green < 0.9 * red)
+    smooth = cv2.GaussianBlur(small, (0, 0), 0.7)
+    detail = cv2.absdiff(smooth, cv2.GaussianBlur(smooth, (0, 0), 1.6))
+    sharpest = np.maximum(detail[..., 0], detail[..., 1])[_inside_outline(lit)]
+    return Look(
+        level=float(level),
+        lit=float(lit.mean()),
+        red=float(reddish.sum() / max(1, lit.sum())) * (green.mean() < 0.7 * red.mean()),
+        red_clipped=float((red >= 254).mean()),
+        all_clipped=float(((red >= 254) & ((green < 8) | (green > 245))).mean()),
+        white=float((np.minimum(green, blue) > 225).mean()),
+        edges=float(np.percentile(sharpest, 99.5) / max(level, DARK_BELOW))
+        if sharpest.size
+        else 0.0,
+        even=bool(dim > 0.5 * level),
+        glow=cv2.resize(brightness, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32),
+    )
+
+
+def _inside_outline(lit: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A finger's own outline against the dark is the one edge that it may have."""
+    inside = np.zeros(lit.shape, np.uint8)
+    if lit.any():
+        cv2.fillConvexPoly(inside, cv2.convexHull(cv2.findNonZero(lit.view(np.uint8))), (1,))
+    return cv2.erode(inside, np.ones((13, 13), np.uint8)) > 0
+
+
+class Gate:
+    """Judges the frames of one scan, in order."""
+
+    def __init__(self, dark: Look | None) -> None:
+        """`dark` is the box with its laser off. A lamp or a replay has none."""
+        self._dark = dark
+        self._recent: deque[tuple[float, Look]] = deque()
+        self.needs_pulse = False
+        """The last frame was let through on trust: see `_oddly_coloured`."""
+
+    def problem_with(self, frame: Frame, look: Look) -> Problem | None:
+        self.needs_pulse = False
+        problem = self.problem_in(look) or self._since_earlier(frame.time_s, look)
+        self._recent.append((frame.time_s, look))
+        while frame.time_s - self._recent[0][0] > _MOVEMENT_OVER_S:
+            self._recent.popleft()
+        return problem
+
+    def problem_in(self, look: Look) -> Problem | None:
+        laser = self._dark is not None
+        if look.level < max(DARK_BELOW, 2 * self._dark.level if self._dark else 0):
+            return Problem.TOO_DARK
+        # With nothing in its way, the beam is thousands of times brighter, and burns out to white.
+        if look.lit < 0.2 or (laser and look.white > 0.01):
+            return Problem.NO_FINGER
+        # Under white light green still carries the picture. Under a red laser nothing does.
+        if look.red_clipped > 0.25 if laser else look.all_clipped > 0.9 or look.white > 0.6:
+            return Problem.SATURATED
+        if look.edges > _MAX_EDGES:
+            return Problem.NOT_A_FINGER
+        if look.red >= 0.92:
+            return None
+        if self._oddly_coloured(look):
+            self.needs_pulse = True
+            return None
+        return Problem.STRAY_LIGHT if look.red > 0.5 else Problem.NOT_A_FINGER
+
+    def _oddly_coloured(self, look: Look) -> bool:
+        """Some phones balance a finger to grey or green. A blank field with a pulse is a finger."""
+        blank = look.even and look.edges < _MAX_EDGES / 4 and not look.white
+        return blank and self._dark is None
+
+    def _since_earlier(self, time_s: float, look: Look) -> Problem | None:
+        if not self._recent:
+            return None
+        if time_s - self._recent[-1][0] > _MAX_GAP_S:
+            return Problem.DROPPED_FRAMES
+        now, then = look.glow, self._recent[0][1].glow + 1e-3
+        gain = float(now.mean() / then.mean())
+        shift = float(np.abs(now - gain * then).mean() / now.mean())
+        moved = shift > _MAX_SHIFT or abs(np.log(gain)) > _MAX_BRIGHTNESS_STEP
+        return Problem.MOVEMENT if moved else None

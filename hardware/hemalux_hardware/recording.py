@@ -1,0 +1,59 @@
+"""An unbroken run of good frames. It keeps a little of each, and three whole ones."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hemalux_domain.images import Pixels, shrink
+from hemalux_hardware.camera import Frame
+
+FRAMES_KEPT = 16
+
+_SMALL_FRAME_EVERY_S = 0.06  # enough to pick from in the shortest scan
+
+
+class Recording:
+    def __init__(self, duration_s: float) -> None:
+        self._duration_s = duration_s
+        self._whole: dict[str, Frame] = {}
+        self._small: list[Pixels] = []
+        self._small_at_s = float("-inf")
+        self._trace: list[tuple[float, ...]] = []
+        self._volts: list[float] = []
+
+    @property
+    def elapsed_s(self) -> float:
+        return self._trace[-1][0] if self._trace else 0.0
+
+    def add(self, frame: Frame, volts: float | None) -> bool:
+        """False once the time is up, and then the frame is not kept."""
+        elapsed_s = frame.time_s - self._whole.setdefault("first", frame).time_s
+        if elapsed_s >= self._duration_s:
+            return False
+        if elapsed_s >= self._duration_s / 2:
+            self._whole.setdefault("middle", frame)
+        self._whole["last"] = frame
+        if elapsed_s - self._small_at_s >= _SMALL_FRAME_EVERY_S:
+            self._small.append(shrink(frame.pixels))
+            self._small_at_s = elapsed_s
+        self._trace.append((elapsed_s, *cv2.mean(frame.pixels)[:3]))
+        if volts is not None:
+            self._volts.append(volts)
+        return True
+
+    def trace(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Times and mean colours so far. Another thread may ask while frames are being added."""
+        table = np.array(self._trace[:], np.float32).reshape(-1, 4)
+        return table[:, 0], table[:, 1:]
+
+    def mean_volts(self) -> float | None:
+        return round(float(np.mean(self._volts)), 4) if self._volts else None
+
+    def full_frames(self) -> tuple[Pixels, ...]:
+        frames = sorted(set(self._whole.values()), key=lambda frame: frame.time_s)
+        return tuple(frame.pixels for frame in frames)
+
+    def small_frames(self) -> Pixels:
+        count = len(self._small)
+        picks = np.linspace(0, count - 1, min(count, FRAMES_KEPT)).round().astype(int)
+        return np.stack([self._small[pick] for pick in picks])

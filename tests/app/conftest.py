@@ -1,0 +1,41 @@
+import pytest
+
+from hemalux import set_up
+from tests.hardware.emulator.fixtures import emulated_board, firmware_build, make_board, port_list
+from tests.hardware.fakes import FakeCapture
+
+__all__ = ["emulated_board", "firmware_build", "make_board", "port_list"]
+
+
+class Box:
+    """The real firmware on an emulated board, and camera 1 looking at its laser.
+
+    Camera 0 is the laptop's own, and sees a lit room.
+    """
+
+    def __init__(self, board):
+        self.board = board
+        self.leak, self.obeys, self.transmission = 0.0, True, 1.0
+        self.capture = None
+
+    def open_capture(self, index):
+        if index == 0:
+            return FakeCapture(lambda: 1.0)
+        self.board.set_detector(0.1)
+        self.capture = FakeCapture(self.light, late_frames=4, fps=40)
+        self.capture.leak, self.capture.obeys = self.leak, self.obeys
+        return self.capture
+
+    def light(self):
+        lit = self.board.is_lit
+        self.board.set_detector(2.0 if lit else 0.1)
+        return self.transmission * lit
+
+
+@pytest.fixture
+def box(emulated_board, monkeypatch):
+    made = Box(emulated_board)
+    monkeypatch.setattr("hemalux_hardware.webcam.open_device", made.open_capture)
+    monkeypatch.setattr("hemalux_hardware.feed.SETTLE_S", 0.1)
+    monkeypatch.setattr(set_up, "list_cameras", lambda: {0: "Laptop", 1: "Box"})
+    return made

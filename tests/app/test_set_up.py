@@ -1,0 +1,72 @@
+from hemalux.station import load_station
+from tests.builders import enrol
+
+
+def verdicts(done):
+    return {check["name"]: check["verdict"] for check in done.json["checks"]}
+
+
+def test_doctor_finds_the_devices_and_a_scan_then_needs_no_options(hemalux, box, study):
+    box.transmission = 6.0  # saturates at the default exposure
+    done = hemalux("doctor", "--detector", "--json")
+    assert set(verdicts(done).values()) == {"passed"}
+    station = load_station()
+    assert (station.camera, station.laser) == ("1", box.board.port)
+    assert station.exposure_ms < 6 and station.laser_usb
+
+    box.board.unplug()
+    box.board.plug("ttyACM-other")
+    person = enrol(study)
+    hemalux("scan", "--study", study.folder, "--person", person.id, "--seconds", 1)
+    (scan,) = study.scans.of(person.id)
+    assert (scan.rig.camera.exposure_ms, scan.rig.exposure_verified) == (station.exposure_ms, True)
+    assert abs(scan.detector_v - 2.0) < 0.05
+    assert not box.board.is_lit
+
+
+def test_a_camera_that_does_not_see_the_laser_is_not_saved(hemalux, box):
+    done = hemalux("doctor", "--camera", 0, "--json", code=1)
+    assert verdicts(done)["Camera sees the laser"] == "failed"
+    assert load_station().camera is None
+
+
+def test_a_light_leak_fails(hemalux, box):
+    box.leak = 0.2
+    assert verdicts(hemalux("doctor", "--camera", 1, "--json", code=1))["Light leaks"] == "failed"
+
+
+def test_a_camera_that_only_pretends_to_lock_is_found_out(hemalux, box):
+    box.obeys = False
+    assert verdicts(hemalux("doctor", "--camera", 1, "--json"))["Exposure lock"] == "warning"
+    assert not load_station().exposure_verified
+
+
+def test_an_open_lid_line_fails_unless_no_switch_is_fitted(hemalux, box):
+    assert "Mark it as fitted" in hemalux("doctor", "--camera", 1, "--no-lid-switch", code=1).err
+    box.board.set_lid(True)
+    assert "reads open" in hemalux("doctor", "--camera", 1, code=1).err
+    assert box.board.probe().rises == 0
+    hemalux("doctor", "--camera", 1, "--no-lid-switch")
+    assert not load_station().lid_switch
+
+
+def test_a_lamp_that_was_never_set_up_finds_its_own_exposure(hemalux, box, study):
+    box.light = lambda: 100.0
+    scan = ("scan", "--study", study.folder, "--person", enrol(study).id, "--seconds", 1)
+    done = hemalux(*scan, "--camera", 1, "--laser", "none", "--json").json
+    assert done["rig"] == "lamp" and done["camera"]["exposure_ms"] < 16
+
+
+def test_with_no_board_doctor_says_what_to_do(hemalux, port_list):
+    done = hemalux("doctor", "--json", code=1)
+    assert not done.json["ready"] and "--laser none" in done.err
+
+
+def test_the_simulated_box_passes_and_is_never_saved(hemalux):
+    assert hemalux("doctor", "--camera", "sim", "--json").json["ready"]
+    assert load_station().camera is None
+
+
+def test_the_firmware_is_written_out_to_flash(hemalux, tmp_path):
+    hemalux("firmware", tmp_path)
+    assert "void loop()" in (tmp_path / "hemalux" / "hemalux.ino").read_text()
