@@ -56,12 +56,15 @@ def pulse_bpm(times_s: Trace, colours: Trace) -> float | None:
     odds = np.exp(log_odds - log_odds.max())
     belief = odds.sum(axis=0) / odds.sum()
     near = np.abs(_RATES_BPM - _RATES_BPM[belief.argmax()]) <= _TOLERANCE_BPM
-    bpm = float(np.average(_RATES_BPM[near], weights=belief[near]))
+    clearest = traces[odds.sum(axis=1).argmax()]
+    # Harmonics favour the steadiest run of beats. The fundamental's centre is the scan's mean.
+    around_bpm = np.average(_RATES_BPM[near], weights=belief[near]) * np.linspace(0.85, 1.15, 21)
+    bpm = float(np.average(around_bpm, weights=_power(clearest[None], around_bpm / 60)[0] ** 2))
     trusted = (
         MIN_BPM <= bpm <= MAX_BPM
         and log_odds.max() + np.log(odds.mean()) >= np.log(_MIN_ODDS)
         and belief[near].sum() >= _MIN_CERTAINTY
-        and _likeness(traces[odds.sum(axis=1).argmax()], 60 / bpm) >= _MIN_LIKENESS
+        and _likeness(clearest, 60 / bpm) >= _MIN_LIKENESS
     )
     return bpm if trusted else None
 
