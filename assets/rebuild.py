@@ -15,7 +15,19 @@ def main() -> None:
             cohort = ["--signal", signal, "--people", str(people), "--frames", "2", "--seed", "1"]
             app(["simulate", folder, *cohort], standalone_mode=False)
             out = str(MODELS / f"demo-{signal}.hemalux")
-            app(["train", folder, "--recipe", "compact", "--out", out], standalone_mode=False)
+            app(
+                [
+                    "train",
+                    folder,
+                    "--recipe",
+                    "compact",
+                    "--out",
+                    out,
+                    "--report",
+                    f"{folder}/report.html",
+                ],
+                standalone_mode=False,
+            )
 
 
 if __name__ == "__main__":

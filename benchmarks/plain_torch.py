@@ -1,10 +1,12 @@
 """The alternative: the finger paper's network as a plain torch and timm script.
 
+python plain_torch.py fit IMAGE_SET
 python plain_torch.py save WEIGHTS
 python plain_torch.py predict WEIGHTS IMAGE
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import timm
@@ -25,6 +27,21 @@ def load_image(path):
     return torch.from_numpy(pixels).permute(2, 0, 1) / 255
 
 
+def fit(folder):
+    paths = sorted(Path(folder).glob("*/*.png"))
+    classes, labels = np.unique([path.parent.name for path in paths], return_inverse=True)
+    data = torch.utils.data.TensorDataset(
+        torch.stack(list(map(load_image, paths))), torch.tensor(labels)
+    )
+    network = paper_network(len(classes))
+    optimiser = torch.optim.Adam(network.parameters(), 1e-3)
+    for _ in range(30):
+        for images, wanted in torch.utils.data.DataLoader(data, 32, shuffle=True):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(network(images), wanted).backward()
+            optimiser.step()
+
+
 def save(weights):
     torch.save(paper_network().state_dict(), weights)
 
@@ -37,4 +54,4 @@ def predict(weights, image):
 
 
 if __name__ == "__main__":
-    {"save": save, "predict": predict}[sys.argv[1]](*sys.argv[2:])
+    {"fit": fit, "save": save, "predict": predict}[sys.argv[1]](*sys.argv[2:])

@@ -67,7 +67,7 @@ def trained(cache):
     def model_file(signal):
         if signal not in files:
             cohort = builders.cohort(300, signal, seed=1)
-            files[signal] = train(cohort, RECIPES[DEFAULT_RECIPE], cache=cache)
+            files[signal] = train(cohort, RECIPES[DEFAULT_RECIPE], cache=cache).file
         return files[signal]
 
     return model_file

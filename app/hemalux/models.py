@@ -1,14 +1,19 @@
-"""Models on their way into and out of a study."""
+"""Models on their way into and out of a study, and their record while they are in it."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hemalux import station
 from hemalux_db.models import StoredModel
 from hemalux_db.study import Study
+from hemalux_domain.files import write_whole
 from hemalux_domain.images import FRAME_SIDE
+from hemalux_domain.model_card import ModelCard
+from hemalux_ml.live_record import with_live_record
 from hemalux_ml.model_file import ModelFile, decode_model_file, read_model_file, write_model_file
 
 if TYPE_CHECKING:  # ONNX Runtime is slow to load, and a station may never need it
@@ -19,7 +24,7 @@ def add_model(study: Study, file: ModelFile, name: str) -> StoredModel:
     from hemalux_ml.model import Model
 
     # A network that cannot run is refused now, and not in front of a volunteer.
-    Model(file).read(np.zeros((1, FRAME_SIDE, FRAME_SIDE, 3), np.uint8), simulated=False)
+    Model(file).read(np.zeros((1, FRAME_SIDE, FRAME_SIDE, 3), np.uint8), 0.0, simulated=False)
     return study.models.add(name, file.card, file.encode())
 
 
@@ -27,17 +32,48 @@ def add_model_from(study: Study, path: Path) -> StoredModel:
     return add_model(study, read_model_file(path), path.stem)
 
 
+def list_models(study: Study) -> list[StoredModel]:
+    return [replace(model, card=_as_it_stands(study, model.card)) for model in study.models.all()]
+
+
 def save_model(study: Study, model_id: str, path: Path) -> None:
-    write_model_file(path, decode_model_file(study.models.content(model_id)))
+    """With its live record, so that a model that has stopped naming does not start elsewhere."""
+    file = decode_model_file(study.models.content(model_id))
+    write_model_file(path, replace(file, card=_as_it_stands(study, file.card)))
 
 
 def active_model(study: Study) -> "Model | None":
     model_id = study.models.active_id()
-    return _loaded(study, model_id) if model_id else None
+    if model_id is None:
+        return None
+    model = _as_trained(study, model_id)
+    return model.with_card(_as_it_stands(study, model.card))
 
 
-@lru_cache(maxsize=1)
-def _loaded(study: Study, model_id: str) -> "Model":
+def page_to_open(name: str, html: bytes) -> Path:
+    """A report as a file for the browser. It names nobody, so the cache may hold it."""
+    path = station.cache() / f"{name}.html"
+    write_whole(path, html)
+    return path
+
+
+def stored_report(study: Study, model_id: str) -> Path:
+    return page_to_open("report", decode_model_file(study.models.content(model_id)).report)
+
+
+def _as_it_stands(study: Study, card: ModelCard) -> ModelCard:
+    if not card.blood_groups:
+        return card
+    if unread := study.evidence.unread_scans(card):
+        model = _as_trained(study, card.id)
+        scans = (study.scans.get(scan_id) for scan_id in unread)
+        readings = {s.id: model.read(s.frames, s.detector_v, simulated=False) for s in scans}
+        study.evidence.note_readings(card, readings)
+    return with_live_record(card, study.evidence.live_trials(card))
+
+
+@lru_cache(maxsize=2)
+def _as_trained(study: Study, model_id: str) -> "Model":
     from hemalux_ml.model import Model
 
     return Model(decode_model_file(study.models.content(model_id)))

@@ -1,68 +1,151 @@
-"""Training on a study or an image set."""
+"""Auditing, training and comparing, on a study or an image set."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hemalux import station
 from hemalux_db.image_set import read_image_set
 from hemalux_db.location import is_study
 from hemalux_domain.cohort import Cohort
-from hemalux_domain.errors import ModelError
+from hemalux_domain.errors import InputError, ModelError
+from hemalux_domain.ledger import UNCOUNTED, EvidenceTest, allowance_for
 from hemalux_domain.progress import Progress, quietly
+from hemalux_ml.audit import Finding, Kind, audit
 from hemalux_ml.model_file import ModelFile
-from hemalux_ml.recipes import DEFAULT_RECIPE, find_recipe
+from hemalux_ml.recipes import DEFAULT_RECIPE, Body, Recipe, find_recipe
+
+if TYPE_CHECKING:
+    from hemalux.report.comparison import Comparison
+    from hemalux_db.study import Study
+    from hemalux_ml.training.trainer import Trained
 
 NEEDS_THE_EXTRA = (
     'Training needs the train extra. In Hemalux\'s folder, run: pip install ".[train]"'
 )
+
+_EXTRA = ("torch", "timm", "onnx", "onnxscript", "scipy", "matplotlib", "jinja2")
 
 
 @dataclass(frozen=True)
 class TrainingOrder:
     source: Path
     """A study or an image set."""
-    recipe: str = DEFAULT_RECIPE
+    recipes: tuple[str, ...] = (DEFAULT_RECIPE,)
+    """One to train, or several to compare."""
     seed: int = 0
     weights_folder: Path | None = None
+    epochs: int | None = None
+    from_scratch: bool = False
     real_only: bool = False
     """The model is meant for a real study, so simulated data is refused before any work."""
 
 
 def can_train() -> bool:
-    return all(find_spec(name) for name in ("torch", "timm", "onnx", "onnxscript", "scipy"))
+    return all(find_spec(name) for name in _EXTRA)
 
 
-def train_model(order: TrainingOrder, progress: Progress = quietly) -> ModelFile:
-    """Writes nothing, so it can be killed at any moment."""
+def audit_source(source: Path, progress: Progress = quietly) -> list[Finding]:
+    with _opened(source, progress) as (cohort, _):
+        return audit(cohort)
+
+
+def train_model(
+    order: TrainingOrder, progress: Progress = quietly
+) -> tuple[ModelFile, list[Finding]]:
+    """Its one write is the test that a study has spent, so it can be killed at any moment."""
+    (name,) = order.recipes
+    recipe = find_recipe(name, epochs=order.epochs, from_scratch=order.from_scratch)
+    (trained,), findings = _train(order, [recipe], progress)
+    progress("Writing the report", 0.0)
+
+    from hemalux.report.evidence import evidence_report
+
+    return replace(
+        trained.file, report=evidence_report(trained, recipe, findings).encode()
+    ), findings
+
+
+def compare_recipes(order: TrainingOrder, progress: Progress = quietly) -> "Comparison":
+    """`epochs` shortens the recipes that have epochs, and leaves the others as they are."""
+    recipes = [find_recipe(name) for name in dict.fromkeys(order.recipes)]
+    if len(recipes) < 2:
+        raise InputError("A comparison needs two recipes or more. Give --recipe for each.")
+    recipes = [find_recipe(r.name, epochs=order.epochs) if r.epochs else r for r in recipes]
+    results, findings = _train(order, recipes, progress)
+
+    from hemalux.report.comparison import compare
+
+    return compare(results, findings)
+
+
+def comparison_page(order: TrainingOrder, progress: Progress = quietly) -> bytes:
+    comparison = compare_recipes(order, progress)
+
+    from hemalux.report.comparison import comparison_report
+
+    return comparison_report(comparison).encode()
+
+
+def _train(
+    order: TrainingOrder, recipes: Sequence[Recipe], progress: Progress
+) -> tuple[list["Trained"], list[Finding]]:
     if not can_train():
         raise ModelError(NEEDS_THE_EXTRA)
-    recipe = find_recipe(order.recipe)
-    cohort = load_cohort(order.source, progress)
-    if order.real_only and cohort.simulated:
-        raise ModelError(
-            f"{order.source} holds simulated images, so a real study cannot train on it. "
-            "Use a simulated study for it."
-        )
+    with _opened(order.source, progress) as (cohort, study):
+        if order.real_only and cohort.simulated:
+            raise ModelError(
+                f"{order.source} holds simulated images, so a real study cannot train on it. "
+                "Use a simulated study for it."
+            )
+        findings = audit(cohort)
+        for finding in findings:
+            if finding.kind is Kind.CONFLICTING_LABELS and study is None:
+                raise InputError(finding.text)
 
-    from hemalux_ml.training.trainer import train
+        from hemalux_ml.training.trainer import train, with_voltage
 
-    return train(
-        cohort,
-        recipe,
-        cache=station.cache(),
-        seed=order.seed,
-        weights_folder=order.weights_folder,
-        progress=progress,
-    )
+        if any(recipe.body is Body.NONE for recipe in recipes):
+            cohort = with_voltage(cohort)  # for all of them, so that they have the same people
+        results, people = [], len(cohort.members)
+        for recipe in recipes:
+            allowance = (
+                allowance_for(study.evidence.tests(), recipe.name, people) if study else UNCOUNTED
+            )
+            trained = train(
+                cohort,
+                recipe,
+                cache=station.cache(),
+                seed=order.seed,
+                weights_folder=order.weights_folder,
+                allowance=allowance,
+                one_split=len(recipes) > 1,
+                progress=_naming(recipe, progress) if len(recipes) > 1 else progress,
+            )
+            verdicts = {target.question: target.evidence for target in trained.file.card.targets}
+            tested = any(evidence.shuffles for evidence in verdicts.values())
+            if study and allowance.standing is None and tested:
+                study.evidence.spend(EvidenceTest(datetime.now(UTC), recipe.name, people, verdicts))
+            results.append(trained)
+    return results, findings
 
 
-def load_cohort(source: Path, progress: Progress = quietly) -> Cohort:
+def _naming(recipe: Recipe, progress: Progress) -> Progress:
+    return lambda step, done: progress(f"{recipe.name}: {step}", done)
+
+
+@contextmanager
+def _opened(source: Path, progress: Progress) -> Iterator[tuple[Cohort, "Study | None"]]:
     if not is_study(source):
-        return read_image_set(source, progress)
+        yield read_image_set(source, progress), None
+        return
 
     from hemalux_db.export import study_cohort
     from hemalux_db.study import open_study
 
     with open_study(source) as study:
-        return study_cohort(study, progress)
+        yield study_cohort(study, progress), study

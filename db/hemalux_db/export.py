@@ -24,7 +24,7 @@ from hemalux_domain.scan import RigKind, StoredScan
 
 _COLUMNS = (
     *("file_name", "label", "person_id", "day", "station", "sex", "age", "simulated"),
-    *("label_source", "scan_id", "hand", "digit", "rig", "pulse_bpm", "detector_v"),
+    *("label_source", "scan_id", "hand", "digit", "rig", "camera", "pulse_bpm", "detector_v"),
 )
 
 
@@ -44,6 +44,7 @@ class LabelledImages:
     label_source: str = ""
     hand: str = ""
     digit: str = ""
+    camera: str = ""
     pulse_bpm: float | None = None
     detector_v: float | None = None
 
@@ -62,7 +63,14 @@ def write_image_set(folder: Path, scans: Iterable[LabelledImages], *, simulated:
                 name = f"{scan.group.slug}/{scan.scan_id}_{number:02}.png"
                 (draft / name).write_bytes(png)
                 about = (scan.day, scan.station, scan.sex, scan.age, str(simulated).lower())
-                origin = (scan.label_source, scan.scan_id, scan.hand, scan.digit, scan.rig)
+                origin = (
+                    scan.label_source,
+                    scan.scan_id,
+                    scan.hand,
+                    scan.digit,
+                    scan.rig,
+                    scan.camera,
+                )
                 measured = (scan.pulse_bpm and round(scan.pulse_bpm), scan.detector_v)
                 table.writerow((name, scan.group, scan.person_id, *about, *origin, *measured))
             people.add(scan.person_id)
@@ -97,6 +105,7 @@ def export_study(
                 label_source=label.source,
                 hand=scan.hand,
                 digit=scan.digit,
+                camera=scan.rig.camera.size,
                 pulse_bpm=scan.pulse_bpm,
                 detector_v=scan.detector_v,
             )
@@ -111,18 +120,30 @@ def export_study(
 def study_cohort(study: Study, progress: Progress = quietly) -> Cohort:
     scanned = _scanned(study)
     members = tuple(
-        Member(
-            person_id=person.id,
-            label=str(label.group),
-            frames=np.concatenate([scan.frames for scan in scans]),
-            day=scans[0].day.toordinal(),
-            station=scans[0].station,
-            sex=person.details.sex,
-            age=person.details.age,
-        )
-        for person, label, scans in _labelled(study, scanned, "Reading the study", progress)
+        _member(*each) for each in _labelled(study, scanned, "Reading the study", progress)
     )
     return Cohort(members, True, study.simulated, unlabelled=len(scanned) - len(members))
+
+
+def _member(person: Person, label: Label, scans: list[StoredScan]) -> Member:
+    def visit(scan: StoredScan) -> tuple[date, str, str]:
+        return scan.day, scan.station, f"{scan.rig.kind} {scan.rig.camera.size}"
+
+    first = visit(scans[0])
+    ordered = sorted(scans, key=lambda scan: visit(scan) != first)
+    return Member(
+        person_id=person.id,
+        label=str(label.group),
+        frames=np.concatenate([scan.frames for scan in ordered]),
+        day=first[0].toordinal(),
+        station=first[1],
+        sex=person.details.sex,
+        age=person.details.age,
+        rig=first[2],
+        detector_v=scans[0].detector_v,
+        first_visit=sum(len(scan.frames) for scan in scans if visit(scan) == first),
+        enrolled_at=person.enrolled_at,
+    )
 
 
 def _scanned(study: Study) -> list[Person]:

@@ -25,12 +25,16 @@ _HEADINGS = {
     "file_name": ("file", "image", "path"),
     "label": ("class", "blood group"),
     "person_id": ("person", "subject", "subject id", "patient", "patient id", "participant id"),
-    "day": ("date",),
-    "station": (),
+    "day": ("date", "scan date", "collection date", "visit date", "session", "batch"),
+    "station": ("site", "centre", "center", "clinic", "device", "location"),
+    "rig": (),
+    "camera": (),
+    "detector_v": ("voltage",),
     "sex": ("gender",),
-    "age": (),
+    "age": ("age years", "age in years"),
     "simulated": (),
 }
+_HOLDS_A_GROUP = re.compile(r"(?i)(?<![a-z])(ab|a|b|o)[ _-]?(pos|neg|\+)")
 _YES = {"true", "yes", "y", "1", "1.0", "wahr", "vrai"}
 _NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", ""}
 
@@ -47,22 +51,30 @@ class Entry:
     sex: Sex | None = None
     age: int | None = None
     simulated: bool = False
+    rig: str = ""
+    detector_v: float | None = None
 
 
 def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
     entries = list_entries(folder)
     labels, blood_groups = _tidy_labels({entry.label for entry in entries})
     days = _number_days({entry.day for entry in entries} - {""})
+
+    def visit(entry: Entry) -> tuple[float, str, str]:
+        return days.get(entry.day, np.inf), entry.station.casefold(), entry.rig
+
     people: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         people[entry.person_id or entry.path.relative_to(folder).as_posix()].append(entry)
 
-    members, simulated = [], any(entry.simulated for entry in entries)
+    members, conflicts, simulated = [], {}, any(entry.simulated for entry in entries)
     for person_id, own in tracked(people.items(), "Reading images", progress):
-        label = _one_label(person_id, {labels[entry.label] for entry in own} - {""}, blood_groups)
-        if not label:
+        given = _distinct({labels[entry.label] for entry in own} - {""}, blood_groups)
+        if len(given) > 1:
+            conflicts[person_id] = given
+        if len(given) != 1:
             continue
-        own.sort(key=lambda entry: days.get(entry.day, np.inf))
+        own.sort(key=visit)
         frames = []
         for entry in own:
             picture = read_picture(entry.path)
@@ -71,22 +83,28 @@ def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
         members.append(
             Member(
                 person_id=person_id,
-                label=label,
+                label=given[0],
                 frames=np.stack(frames),
                 day=days.get(own[0].day),
                 station=own[0].station.casefold() or None,
                 sex=next((entry.sex for entry in own if entry.sex), None),
                 age=next((entry.age for entry in own if entry.age is not None), None),
+                rig=own[0].rig or None,
+                detector_v=own[0].detector_v,
+                first_visit=sum(visit(entry) == visit(own[0]) for entry in own),
             )
         )
     identified = any(entry.person_id for entry in entries)
-    return Cohort(tuple(members), blood_groups, simulated, identified, len(people) - len(members))
+    unlabelled = len(people) - len(members) - len(conflicts)
+    return Cohort(tuple(members), blood_groups, simulated, identified, unlabelled, conflicts)
 
 
 def list_entries(folder: Path) -> list[Entry]:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give a study or a folder of images.")
     metadata = next((path for path in folder.iterdir() if path.name.lower() == METADATA), None)
+    if not metadata and (stray := next(folder.glob("[Mm]etadata*.*"), None)):
+        raise InputError(f"{stray} would be ignored. Save it as {METADATA}, or move it away.")
     entries = _listed(folder, metadata) if metadata else _by_subfolder(folder)
     if not entries:
         raise InputError(
@@ -132,6 +150,8 @@ def _listed(folder: Path, metadata: Path) -> list[Entry]:
                     sex=parse_sex(cells["sex"]),
                     age=parse_age(cells["age"]),
                     simulated=cells["simulated"].casefold() in _YES,
+                    rig=f"{cells['rig']} {cells['camera']}".strip(),
+                    detector_v=_volts(cells["detector_v"]),
                 )
             )
     return entries
@@ -170,19 +190,24 @@ def _tidy_labels(written: Collection[str]) -> tuple[dict[str, str], bool]:
     # "A" and "B" can be any classes. With "O+" about, a typo must not switch off the RhD rules.
     if any(group and (group.rhd or group.abo in (Abo.O, Abo.AB)) for group in groups.values()):
         raise InputError(f"The labels look like blood groups, but {errors[0]}")
+    if errors and sum(bool(_HOLDS_A_GROUP.search(text)) for text in written) > len(written) / 2:
+        raise InputError(f"The labels hold blood groups, but {errors[0]}")
     spellings: dict[str, str] = {}
     return {text: spellings.setdefault(text.casefold(), text) for text in sorted(written)}, False
 
 
-def _one_label(person_id: str, labels: set[str], blood_groups: bool) -> str:
+def _distinct(labels: set[str], blood_groups: bool) -> tuple[str, ...]:
     if blood_groups:  # "B" agrees with "B+"
         labels = labels - {label.rstrip("+-") for label in labels if label[-1] in "+-"}
-    if len(labels) > 1:
-        raise InputError(
-            f"Person {person_id} has conflicting labels: {', '.join(sorted(labels))}. "
-            "One person has one label, so correct the labels or the person_id."
-        )
-    return next(iter(labels), "")
+    return tuple(sorted(labels))
+
+
+def _volts(text: str) -> float | None:
+    if is_missing(text):
+        return None
+    if not re.fullmatch(r"\d{1,2}([.,]\d+)?", text):
+        raise InputError(f"'{text}' under detector_v is not a voltage. Give volts, such as 1.85.")
+    return float(text.replace(",", "."))
 
 
 def _number_days(written: Collection[str]) -> dict[str, int]:

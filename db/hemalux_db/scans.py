@@ -66,6 +66,10 @@ class Scans:
             rows = connection.execute(query.order_by(scan_table.c.started_at))
             return [_stored(row) for row in rows]
 
+    def get(self, scan_id: str) -> StoredScan:
+        with self._database.reading() as connection:
+            return _require_scan(connection, scan_id)
+
     def other_owner(self, scan: StoredScan) -> str | None:
         """Someone else who has the very same frames, as when one video is replayed for both."""
         same = scan_table.c.frames_sha256 == hashlib.sha256(scan.frames.tobytes()).hexdigest()

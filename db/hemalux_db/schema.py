@@ -119,6 +119,26 @@ rejection = Table(
     Column("problem", Text, nullable=False),
 )
 
+evidence_test = Table(
+    "evidence_test",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("test", Text, nullable=False),
+)
+
+# What each model said about later scans. These are readings, and never become labels.
+live_reading = Table(
+    "live_reading",
+    metadata,
+    Column("model_id", Text, ForeignKey("model.id", ondelete="CASCADE"), primary_key=True),
+    Column(
+        "scan_id", Text, ForeignKey("scan.id", ondelete="CASCADE"), primary_key=True, index=True
+    ),
+    Column("top", Text),
+    Column("named", Text),
+)
+
 model = Table(
     "model",
     metadata,

@@ -9,6 +9,7 @@ from sqlalchemy import insert, select
 
 from hemalux_db import schema
 from hemalux_db.database import Database
+from hemalux_db.evidence import EvidenceBook
 from hemalux_db.location import FILE_NAME, is_study, study_folder
 from hemalux_db.models import Models
 from hemalux_db.people import People
@@ -33,6 +34,7 @@ class Study:
     scans: Scans
     rejections: Rejections
     models: Models
+    evidence: EvidenceBook
     database: Database
 
     @property
@@ -98,5 +100,6 @@ def open_study(folder: Path) -> Study:
         scans=Scans(database, simulated=row.simulated),
         rejections=Rejections(database),
         models=Models(database, simulated=row.simulated),
+        evidence=EvidenceBook(database),
         database=database,
     )

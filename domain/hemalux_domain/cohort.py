@@ -1,9 +1,11 @@
 """Labelled frames, person by person: what a study or an image set hands to training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from hemalux_domain.images import Pixels
 from hemalux_domain.person import Sex
+from hemalux_domain.reading import Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,16 @@ class Member:
     station: str | None = None
     sex: Sex | None = None
     age: int | None = None
+    rig: str | None = None
+    """The first visit's kind of light and size of camera."""
+    detector_v: float | None = None
+    first_visit: int | None = None
+    """How many of the frames are from the first visit, where not all are."""
+    enrolled_at: datetime | None = None
+
+    @property
+    def first_frames(self) -> int:
+        return self.first_visit or len(self.frames)
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,18 @@ class Cohort:
     """False where no `person_id` was given, so that each image had to count as one person."""
     unlabelled: int = 0
     """People with frames who were left out because their label is not known."""
+    conflicts: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """People who were left out because they have several labels, with those labels."""
+
+    def answers(self) -> dict[Question, list[str]]:
+        """Each member's class, for each question. It is empty where RhD is not known."""
+        labels = [member.label for member in self.members]
+        if not self.blood_groups:
+            return {Question.CLASS: labels}
+        return {
+            Question.ABO: [label.rstrip("+-") for label in labels],
+            Question.RHD: [label.lstrip("ABO") for label in labels],
+        }
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,16 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def check_page_destination(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page. Give it a name that ends in .html, not {path}.")
+
+
+def write_page(path: Path, html: bytes) -> None:
+    check_page_destination(path)
+    write_whole(path, html)
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a private draft folder, whose content appears at `path` when the block ends well."""

@@ -1,10 +1,14 @@
 """All that a model file says about its network: classes, calibration, evidence and origin."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 
+from hemalux_domain.blood_group import BloodGroup, Rhd
 from hemalux_domain.errors import ModelError
 from hemalux_domain.reading import Question, Record
 
@@ -13,6 +17,8 @@ FORMAT_VERSION = 1
 NAMING_PROBABILITY = 0.9
 """Fixed, and never searched: a threshold picked from the data would flatter the model."""
 
+MAX_ERROR = 0.05
+MAX_ERROR_IN_CLASS = 0.10
 MIN_NAMED_IN_CLASS = 10
 
 MIN_NAMED = 59
@@ -25,6 +31,13 @@ class Calibration:
 
     slope: float
     offsets: tuple[float, ...]
+
+    def probabilities(self, scores: Iterable[float]) -> list[float]:
+        logits = [self.slope * s + offset for s, offset in zip(scores, self.offsets, strict=True)]
+        highest = max(logits)
+        odds = [math.exp(logit - highest) for logit in logits]
+        total = sum(odds)
+        return [own / total for own in odds]
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,25 @@ class Naming:
     wrong: int
     obstacles: tuple[str, ...]
     """Why it is not allowed, in the user's words."""
+    stopped: bool = False
+    """It was allowed, until its live record fell clearly short."""
+
+
+@dataclass(frozen=True)
+class LiveTrial:
+    """A model's reading of someone who was enrolled after it was trained, beside their label."""
+
+    truth: BloodGroup
+    top: BloodGroup | None
+    named: BloodGroup | None
+
+
+@dataclass(frozen=True)
+class LiveRecord:
+    people: int
+    right: int
+    named: int
+    named_wrongly: int
 
 
 @dataclass(frozen=True)
@@ -64,6 +96,7 @@ class Target:
     """Held-out people. Rows are the truth, columns the prediction."""
     evidence: Evidence
     naming: Naming
+    live: LiveRecord | None = None
 
     def __post_init__(self) -> None:
         lists = (self.people_by_class, self.calibration.offsets, self.rule_out_below)
@@ -74,11 +107,24 @@ class Target:
     def may_name(self) -> bool:
         return self.evidence.found and self.naming.allowed
 
+    @property
+    def shortfall(self) -> dict[str, int]:
+        """How many more people each class needs before naming is within reach."""
+        have = dict(zip(self.classes, self.people_by_class, strict=True))
+        lacking = {
+            # Twice the least, because a model is not sure of everyone.
+            name: (MIN_NAMED if name == Rhd.NEGATIVE else 2 * MIN_NAMED_IN_CLASS)
+            - have.get(name, 0)
+            for name in self.question.classes or self.classes
+        }
+        return {name: number for name, number in lacking.items() if number > 0}
+
 
 @dataclass(frozen=True)
 class Preprocessing:
     """How a picture becomes the network's input. Scaling and normalising are in the network."""
 
+    input: Literal["frames", "volts"] = "frames"
     side: int = 32
     colours: str = "rgb-uint8"
     resize: str = "whole-bicubic"
@@ -95,10 +141,16 @@ class Provenance:
     people: int
     frames: int
     days: int
+    recorded: tuple[str, ...]
+    """Which of day, station, rig, sex and age the evidence test could allow for."""
     people_identified: bool
     copies: int
-    """People left out because one of their frames is also someone else's."""
+    """People who were not scored, because their frames copy someone else's."""
     unlabelled: int
+    evidence_test: int | None
+    """Which of its study's tests the verdict is from."""
+    verdict_stands: bool
+    """The verdict is an earlier run's: too little had changed to spend another test."""
 
 
 @dataclass(frozen=True)

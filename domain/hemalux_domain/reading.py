@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from hemalux_domain.blood_group import Abo, Rhd
+
 
 class Status(StrEnum):
     NAMED = "named"
@@ -17,6 +19,11 @@ class Question(StrEnum):
     ABO = "abo"
     RHD = "rhd"
     CLASS = "class"
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """All that there can be. Plain classes are whatever the data holds."""
+        return tuple(map(str, Abo if self is Question.ABO else Rhd if self is Question.RHD else ()))
 
 
 def class_name(question: Question, name: str) -> str:

@@ -92,6 +92,10 @@ class CameraSettings:
     gain: float | None = None
     white_balance_k: int | None = None
 
+    @property
+    def size(self) -> str:
+        return f"{self.width}x{self.height}"
+
 
 @dataclass(frozen=True)
 class RigSettings:

@@ -1,12 +1,14 @@
 """From frames to a reading. This is where a prediction is given its status."""
 
+import math
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
 from hemalux_domain.errors import ModelError
 from hemalux_domain.images import Pixels
-from hemalux_domain.model_card import NAMING_PROBABILITY, Calibration, Target
+from hemalux_domain.model_card import NAMING_PROBABILITY, ModelCard, Target
 from hemalux_domain.reading import Answer, Reading, Status
 from hemalux_ml.model_file import ModelFile
 from hemalux_ml.runtime import Floats, Network
@@ -16,66 +18,79 @@ class Model:
     def __init__(self, file: ModelFile) -> None:
         self.card = file.card
         self._network = Network(file.network)
-        self._edges = np.cumsum([len(target.classes) for target in self.card.targets])
+        self._width = sum(len(target.classes) for target in self.card.targets)
+
+    def with_card(self, card: ModelCard) -> "Model":
+        """The same loaded network, under a card that its live record has changed."""
+        other = copy(self)
+        other.card = card
+        return other
 
     def read(self, frames: Pixels, volts: float | None = None, *, simulated: bool) -> Reading:
-        """One reading from all the frames of one finger."""
-        scores, novelty = self._run(frames)
-        return self._reading(scores, novelty, simulated)
+        """One reading from all the frames of one finger, or from its voltage."""
+        return self._reading(self._run(frames, volts), simulated)
 
     def read_each(self, frames: Pixels, simulated: Sequence[bool]) -> list[Reading]:
         """A reading for every frame, on its own."""
-        rows = zip(*self._run(frames), simulated, strict=True)
-        return [self._reading(scores[None], novelty[None], mark) for scores, novelty, mark in rows]
+        rows = zip(self._run(frames, None), simulated, strict=True)
+        return [self._reading([row], mark) for row, mark in rows]
 
-    def _run(self, frames: Pixels) -> list[Floats]:
-        scores, novelty = self._network.run(frames, "scores", "novelty")
-        if scores.shape != (len(frames), self._edges[-1]):
+    def _run(self, frames: Pixels, volts: float | None) -> list[list[float] | None]:
+        """Each frame's scores, or None if it is unfamiliar. So few numbers go fastest as lists."""
+        given: Pixels | Floats = frames
+        if self.card.preprocessing.input == "volts":
+            if volts is None:
+                raise ModelError(
+                    "This model reads the photodetector's voltage, which pictures and videos lack. "
+                    "Scan with a box that has one, or use another model."
+                )
+            given = np.array([[volts]], np.float32)
+        scores, novelty = self._network.run(given, "scores", "novelty")
+        if scores.shape != (len(given), self._width):
             raise ModelError("The model's network does not match its classes. Train it again.")
-        return [scores, novelty]
+        return [
+            row if far <= self.card.familiar_within and math.isfinite(sum(row)) else None
+            for row, far in zip(scores.tolist(), novelty.tolist(), strict=True)
+        ]
 
-    def _reading(self, scores: Floats, novelty: Floats, simulated: bool) -> Reading:
+    def _reading(self, rows: list[list[float] | None], simulated: bool) -> Reading:
         simulated = simulated or self.card.simulated
-        familiar = (novelty <= self.card.familiar_within) & np.isfinite(scores).all(axis=1)
-        if familiar.mean() <= 0.5:
+        familiar = [row for row in rows if row]
+        if len(familiar) <= len(rows) / 2:
             return Reading((), simulated)
-        # Averaging probabilities, not scores, is never surer than the surest single frame,
-        # and single frames are what the naming rule was checked on.
-        parts = np.split(scores[familiar], self._edges[:-1], axis=1)
-        answers = tuple(
-            _answer(target, calibrated(part, target.calibration).mean(axis=0))
-            for target, part in zip(self.card.targets, parts, strict=True)
-        )
-        return Reading(answers, simulated)
+        answers, first = [], 0
+        for target in self.card.targets:
+            last = first + len(target.classes)
+            # Averaging probabilities, not scores, is never surer than the surest single frame,
+            # and single frames are what the naming rule was checked on.
+            by_frame = [target.calibration.probabilities(row[first:last]) for row in familiar]
+            means = [sum(own) / len(own) for own in zip(*by_frame, strict=True)]
+            answers.append(_answer(target, dict(zip(target.classes, means, strict=True))))
+            first = last
+        return Reading(tuple(answers), simulated)
 
 
-def calibrated(scores: Floats, calibration: Calibration) -> Floats:
-    logits = calibration.slope * scores + np.array(calibration.offsets)
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def _answer(target: Target, probabilities: Floats) -> Answer:
-    ranked = np.argsort(-probabilities, kind="stable")
+def _answer(target: Target, probabilities: dict[str, float]) -> Answer:
+    top, second, *_ = sorted(probabilities, key=lambda name: -probabilities[name])
     if not target.evidence.found:
         status = Status.NO_EVIDENCE
-    elif target.may_name and probabilities.max() >= NAMING_PROBABILITY:
+    elif target.may_name and probabilities[top] >= NAMING_PROBABILITY:
         status = Status.NAMED
     else:
         status = Status.INCONCLUSIVE
-    possible = probabilities >= np.array(target.rule_out_below)
     # "Still possible: B" would be a named group by another name.
-    possible[ranked[: 1 if status is Status.NAMED else 2]] = True
-    people = sum(target.people_by_class)
+    kept = {top} if status is Status.NAMED else {top, second}
+    limits = zip(target.classes, target.rule_out_below, strict=True)
+    counts, people = (
+        zip(target.classes, target.people_by_class, strict=True),
+        sum(target.people_by_class),
+    )
     return Answer(
         question=target.question,
         status=status,
-        top=target.classes[ranked[0]],
-        probabilities=dict(zip(target.classes, probabilities.tolist(), strict=True)),
-        prevalence={
-            name: count / people
-            for name, count in zip(target.classes, target.people_by_class, strict=True)
-        },
-        possible=tuple(name for name, kept in zip(target.classes, possible, strict=True) if kept),
+        top=top,
+        probabilities=probabilities,
+        prevalence={name: count / people for name, count in counts},
+        possible=tuple(name for name, low in limits if name in kept or probabilities[name] >= low),
         record=target.record,
     )

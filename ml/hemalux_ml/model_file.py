@@ -1,4 +1,4 @@
-"""A model on disk: a zip of `card.json` and `network.onnx`. Nothing in it is executed as code."""
+"""A model on disk: a zip of its card, its network and its report. It holds no pickle."""
 
 import io
 import zipfile
@@ -16,18 +16,22 @@ MAX_MODEL_BYTES = 700_000_000
 
 _CARD = "card.json"
 _NETWORK = "network.onnx"
+_REPORT = "report.html"
 
 
 @dataclass(frozen=True)
 class ModelFile:
     card: ModelCard
     network: bytes
+    report: bytes = b""
+    """The evidence report, as HTML."""
 
     def encode(self) -> bytes:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:  # weights hardly compress, and load faster
             archive.writestr(zipfile.ZipInfo(_CARD), encode_card(self.card))
             archive.writestr(zipfile.ZipInfo(_NETWORK), self.network)
+            archive.writestr(zipfile.ZipInfo(_REPORT), self.report, zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 
 
@@ -63,7 +67,9 @@ def _unzip(source: Path | io.BytesIO, name: str) -> ModelFile:
                 raise ModelError(
                     f"{name} is over {MAX_MODEL_BYTES // 10**6} MB. Train a smaller network."
                 )
-            return ModelFile(decode_card(archive.read(_CARD)), archive.read(_NETWORK))
+            return ModelFile(
+                decode_card(archive.read(_CARD)), archive.read(_NETWORK), archive.read(_REPORT)
+            )
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError):
         raise ModelError(
             f"{name} is damaged or is not a Hemalux model. Copy it again, or train a new one."

@@ -51,7 +51,6 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text, encodi
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("2.png,A+", "2.png,B+", "P1 has conflicting labels: A\\+, B\\+"),
         ("O-", "O+-", "look like blood groups, but 'O\\+-'"),
         ("x/2.png", "x/9.png", "line 3: There is no file"),
         ("x/2.png", "../2.png", "line 3: .* outside the set"),
@@ -102,3 +101,23 @@ def test_one_simulated_image_makes_the_set_simulated(tmp_path):
     write_png(tmp_path / "cat" / "1.png")
     write_png(tmp_path / "dog" / "1.png", simulated=True)
     assert read_image_set(tmp_path).simulated
+
+
+def test_a_person_with_two_groups_is_set_apart(tmp_path):
+    cohort = read(tmp_path, CLEAN.replace("2.png,A+", "2.png,B+"))
+    assert (cohort.conflicts, len(cohort.members)) == ({"P1": ("A+", "B+")}, 1)
+
+
+def test_a_later_visit_is_told_from_the_first(tmp_path):
+    assert read(tmp_path, CLEAN.replace("day", "Scan date")).members[0].first_frames == 1
+
+
+@pytest.mark.parametrize(
+    ("stray", "message"), [("metadata.csv.csv", "would be ignored"), ("notes", "hold blood groups")]
+)
+def test_nothing_switches_the_safety_rules_off_silently(tmp_path, stray, message):
+    for folder in ("A_positive_images", "O_positive_images"):
+        write_png(tmp_path / folder / "1.png")
+    (tmp_path / stray).touch()
+    with pytest.raises(InputError, match=message):
+        read_image_set(tmp_path)

@@ -5,19 +5,21 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from crepes import ConformalClassifier
 from scipy import stats
+from sklearn import metrics
 from sklearn.kernel_ridge import KernelRidge
 
 from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.person import Sex
 from hemalux_domain.reading import Question
-from hemalux_ml.model import calibrated
-from hemalux_ml.training import kernel_head
+from hemalux_ml.intervals import mcnemar, shown_below, wilson
+from hemalux_ml.training import kernel, kernel_head, measures
 from hemalux_ml.training.calibration import conformal_threshold, fit_calibration, rule_out_below
 from hemalux_ml.training.evidence import find_evidence, refitting
 from hemalux_ml.training.experiment import lay_out, make_blocks, make_folds
-from hemalux_ml.training.judging import held_out_probabilities
-from hemalux_ml.training.naming import judge_naming, upper_bound
+from hemalux_ml.training.judging import HeldOut, held_out
+from hemalux_ml.training.naming import judge_naming
 from tests.builders import noise
 
 ABO = ("O", "A", "B", "AB")
@@ -30,15 +32,23 @@ def rng():
 
 def experiment_of(classes, **columns):
     members = tuple(
-        Member(str(i), ABO[c], noise(1, 2, 2, seed=i), **{k: v[i] for k, v in columns.items()})
+        Member(str(i), ABO[c], noise(1, 32, 32, seed=i), **{k: v[i] for k, v in columns.items()})
         for i, c in enumerate(classes)
     )
     return lay_out(Cohort(members, True, True), np.random.default_rng(0))
 
 
 def evidence_of(experiment, features, rng):
-    scorer = refitting(features, experiment.folds, experiment.ages)
-    return find_evidence(experiment, experiment.truths[0], experiment.everyone, scorer, rng)
+    scorer = refitting(kernel.kernel_smoother, features, experiment.folds, experiment.ages)
+    return find_evidence(
+        experiment, experiment.truths[0], experiment.everyone, scorer, rng
+    ).evidence
+
+
+def fit(experiment, features):
+    return kernel_head.fit_head(
+        experiment, kernel_head.Features(features), experiment.fold_by_fold()
+    )
 
 
 def features_showing(what, rng, size=3.0):
@@ -62,23 +72,22 @@ def test_one_person_days_are_pooled_in_date_order_in_runs_of_eight():
 def test_the_head_is_kernel_ridge_regression(rng):
     classes = rng.integers(4, size=80)
     experiment, features = experiment_of(classes), features_showing(classes, rng)
-    head = kernel_head.fit_head(experiment, features)
+    head = fit(experiment, features)
     new = features_showing(rng.integers(4, size=10), rng)
     marks = head.landmarks
-    reference = KernelRidge(alpha=0.1, kernel="rbf", gamma=kernel_head.SHARPNESS)
+    reference = KernelRidge(alpha=head.setting.penalty, kernel="rbf", gamma=kernel.SHARPNESS)
     reference.fit(marks.points.astype(float), experiment.centred_truth(experiment.everyone))
     expected = reference.predict((new - marks.centre) * marks.scale)
-    assert head.scores(new) == pytest.approx(expected, abs=0.02)
+    assert marks.kernel(new) @ head.weights == pytest.approx(expected, abs=0.02)
 
 
 def test_a_persons_probabilities_owe_nothing_to_their_own_fold(rng):
     classes = rng.integers(4, size=80)
     experiment, features = experiment_of(classes), features_showing(classes, rng)
-    others_in_fold = np.flatnonzero(experiment.folds == 0)[1:]
+    first, *others_in_fold = np.flatnonzero(experiment.folds == 0)
 
     def first_person(experiment, features):
-        rounds = list(kernel_head.cross_validate(experiment, features))
-        return held_out_probabilities(experiment.truths[0], rounds)[0]
+        return held_out(experiment.truths[0], fit(experiment, features).rounds).probabilities[first]
 
     relabelled = np.where(experiment.folds == 0, (classes + 1) % 4, classes)
     changed = replace(experiment, truths=(replace(experiment.truths[0], of=relabelled),))
@@ -129,7 +138,8 @@ def test_calibration_recovers_true_probabilities(rng):
     true = np.exp(5 * scores + [1, 0, -1])
     true /= true.sum(axis=1, keepdims=True)
     one_hot = rng.multinomial(1, true).astype(float)
-    assert calibrated(scores, fit_calibration(scores, one_hot)) == pytest.approx(true, abs=0.04)
+    calibration = fit_calibration(scores, one_hot)
+    assert np.array([*map(calibration.probabilities, scores)]) == pytest.approx(true, abs=0.04)
 
 
 def test_scores_that_are_worse_than_chance_are_not_turned_round(rng):
@@ -151,7 +161,57 @@ def test_a_rare_class_is_never_ruled_out():
 
 @pytest.mark.parametrize(("wrong", "people"), [(0, 59), (1, 93), (2, 124), (3, 153), (5, 208)])
 def test_the_error_bound_needs_the_known_numbers_of_people(wrong, people):
-    assert upper_bound(wrong, people) <= 0.05 < upper_bound(wrong, people - 1)
+    assert shown_below(wrong, people, 0.05) and not shown_below(wrong, people - 1, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("right", "people", "low", "high"),
+    [
+        (15, 27, 0.3731, 0.7241),
+        (156, 161, 0.9294, 0.9867),
+        (445, 450, 0.9743, 0.9952),
+        (0, 10, 0, 0.2775),
+        (27, 27, 0.8754, 1),
+    ],
+)
+def test_wilson_intervals_match_known_values_and_scipy(right, people, low, high):
+    assert wilson(right, people) == pytest.approx((low, high), abs=5e-5)
+    assert wilson(right, people) == pytest.approx(
+        stats.binomtest(right, people).proportion_ci(method="wilson")
+    )
+
+
+def test_the_exact_bound_agrees_with_scipy():
+    for people in (10, 59, 300, 5000):
+        for wrong in range(0, people // 10 + 1, 1 + people // 200):
+            bound = stats.binomtest(wrong, people, alternative="less").proportion_ci().high
+            assert shown_below(wrong, people, 0.05) is bool(bound <= 0.05)
+
+
+def test_mcnemar_is_the_exact_sign_test():
+    assert (mcnemar(5, 0), mcnemar(0, 0)) == (pytest.approx(0.0625), 1)
+    assert mcnemar(9, 21) == pytest.approx(stats.binomtest(9, 30).pvalue)
+
+
+@pytest.mark.parametrize("people", [19, 20, 57, 400])
+def test_conformal_thresholds_agree_with_crepes(rng, people):
+    scores, new = rng.random(people), rng.random((500, 1))
+    theirs = ConformalClassifier().fit(scores).predict_set(new, confidence=0.9371, smoothing=False)
+    assert np.array_equal(theirs, new <= conformal_threshold(scores, Fraction(9371, 10_000)))
+
+
+def test_class_scores_agree_with_scikit_learn(rng):
+    actual, chances = rng.integers(3, size=200), rng.dirichlet([1, 1, 1], 200).round(1)
+    ours = measures.class_scores(HeldOut(np.arange(200), actual, chances))
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(actual, chances.argmax(1))
+    auc = [metrics.roc_auc_score(actual == index, chances[:, index]) for index in range(3)]
+    for name, theirs in {"precision": precision, "recall": recall, "f1": f1, "auc": auc}.items():
+        assert [getattr(score, name) for score in ours] == pytest.approx(theirs)
+
+
+def test_recall_of_an_absent_class_is_undefined():
+    _, absent = measures.class_scores(HeldOut(np.arange(3), np.zeros(3, int), np.eye(2)[[0, 0, 1]]))
+    assert (absent.recall, absent.f1, absent.auc, absent.precision) == (None, None, None, 0)
 
 
 def naming(confusion, question=Question.ABO, classes=ABO, sureness=0.97):
@@ -159,6 +219,12 @@ def naming(confusion, question=Question.ABO, classes=ABO, sureness=0.97):
     rest = (1 - sureness) / (len(classes) - 1)
     probabilities = np.where(np.eye(len(classes))[told], sureness, rest)
     return judge_naming(question, classes, probabilities, truth)
+
+
+def test_a_blood_group_is_never_named_from_images_without_person_ids():
+    truth = np.repeat(range(4), 50)
+    assert not judge_naming(Question.ABO, ABO, np.eye(4)[truth], truth, identified=False).allowed
+    assert judge_naming(Question.CLASS, ABO, np.eye(4)[truth], truth, identified=False).allowed
 
 
 def test_naming_needs_sure_answers_in_every_group():

@@ -7,15 +7,20 @@ import numpy as np
 import pytest
 
 from hemalux_db.image_set import read_image_set
+from hemalux_domain.cohort import Member
 from hemalux_domain.errors import InputError, ModelError
 from hemalux_domain.reading import Status
 from hemalux_domain.scan import Signal
 from hemalux_ml.model import Model
-from hemalux_ml.recipes import RECIPES
-from hemalux_ml.training.trainer import train
+from hemalux_ml.recipes import RECIPES, find_recipe
+from hemalux_ml.training import frozen, networks, trainer
 from tests import builders
 
 OPTIMIZED, COMPACT = RECIPES["optimized"], RECIPES["compact"]
+
+
+def train(*arguments, **options):
+    return trainer.train(*arguments, **options).file
 
 
 def read_new(file, members):
@@ -91,7 +96,7 @@ def test_copies_under_other_ids_earn_no_evidence(cache):
         for member in cohort.members
     )
     card = train(replace(cohort, members=members), OPTIMIZED, cache=cache).card
-    assert (card.provenance.people, card.provenance.copies) == (60, 180)
+    assert (card.provenance.people, card.provenance.copies) == (240, 180)
     assert not card.targets[0].evidence.found
 
 
@@ -132,3 +137,87 @@ def test_weights_come_from_a_folder_that_the_user_names(tmp_path, cache):
     (tmp_path / "model.safetensors").write_bytes(b"damaged")
     with pytest.raises(ModelError, match="is not the weights"):
         train(cohort, OPTIMIZED, cache=cache, weights_folder=tmp_path)
+
+
+def test_near_copies_without_ids_earn_no_evidence(cache):
+    cohort, rng = builders.cohort(60, Signal.NONE, seed=1, frames=1), np.random.default_rng(0)
+    members = tuple(
+        Member(
+            "", m.label, (m.frames + rng.normal(0, 1.5, m.frames.shape)).clip(0, 255).astype("u1")
+        )
+        for m in cohort.members * 6
+    )
+    card = train(
+        replace(cohort, members=members, people_identified=False), OPTIMIZED, cache=cache
+    ).card
+    assert card.targets[0].record.people <= 62
+    assert not card.targets[0].evidence.found
+
+
+@pytest.mark.parametrize("how", ["recalled", "other rig"])
+def test_a_group_that_is_scanned_differently_is_not_evidence(cache, how):
+    def changed(member):
+        cast = member.frames + np.uint8([0, 25, 0])
+        if not member.label.startswith("A"):
+            return member
+        if how == "other rig":
+            return replace(member, frames=cast, rig="replay")
+        return replace(member, frames=np.concatenate([member.frames, cast]), first_visit=2)
+
+    cohort = builders.cohort(120, Signal.NONE, seed=1)
+    card = train(
+        replace(cohort, members=tuple(map(changed, cohort.members))), OPTIMIZED, cache=cache
+    ).card
+    assert not card.targets[0].evidence.found
+
+
+def test_with_the_papers_counts_rhd_is_never_named(cache):
+    pool = builders.cohort(200, Signal.STRONG, seed=1)
+    positives, negatives = ([m for m in pool.members if m.label[-1] == sign] for sign in "+-")
+    file = train(replace(pool, members=(*positives[::2], *negatives[:4])), OPTIMIZED, cache=cache)
+    assert file.card.targets[0].evidence.found and not file.card.targets[1].may_name
+    assert not any(set(reading.label or "") & set("+-") for reading in read_new(file, pool.members))
+
+
+def test_the_papers_network_has_its_published_size():
+    body = networks.make_body(RECIPES["paper"], None)
+    module = networks.Classifier(body, 4, normalised=False)
+    assert sum(parameter.numel() for parameter in module.parameters()) == 3_596_672
+
+
+def test_any_timm_model_trains_by_name(cache):
+    recipe = find_recipe("resnet18.a1_in1k")
+    card = train(builders.cohort(80, Signal.STRONG, seed=1), recipe, cache=cache).card
+    assert card.targets[0].record.right > 72
+
+
+@pytest.mark.parametrize("name", ["efficientnet_b99", "hf-hub:someone/model"])
+def test_an_unknown_recipe_is_refused(cache, name):
+    with pytest.raises(InputError, match="no recipe or timm model"):
+        train(builders.cohort(20, Signal.NONE, seed=1), find_recipe(name), cache=cache)
+
+
+def test_whoever_helps_to_fine_tune_is_never_scored(cache, monkeypatch):
+    monkeypatch.setattr(frozen, "FINE_TUNE_FROM_PEOPLE", 100)
+    trained = trainer.train(
+        builders.cohort(200, Signal.WEAK, seed=1, frames=1), OPTIMIZED, cache=cache
+    )
+    assert "tried on 20 people" in trained.fit.choices[0]
+    assert set(trained.fit.tested) == set(np.flatnonzero(trained.experiment.folds < 9))
+
+
+@pytest.mark.parametrize("informative", [True, False])
+def test_voltage_ranges_are_held_to_the_same_evidence_rule(cache, informative):
+    cohort, rng = builders.cohort(600, Signal.NONE, seed=1, frames=1), np.random.default_rng(0)
+    levels = {"O": 1.0, "A": 2.0, "B": 3.0, "AB": 4.0}
+    members = tuple(
+        replace(m, detector_v=rng.normal(levels[m.label[:-1]] if informative else 2.5, 0.1))
+        for m in cohort.members
+    )
+    model = Model(train(replace(cohort, members=members), RECIPES["voltage"], cache=cache))
+    assert model.card.targets[0].evidence.found is informative
+    reading = model.read(None, 3.0 if informative else 2.5, simulated=False)
+    assert (reading.label == "B") is informative
+    assert model.read(None, 20.0, simulated=False).status is Status.UNFAMILIAR
+    with pytest.raises(ModelError, match="pictures and videos lack"):
+        model.read_each(members[0].frames, [False])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hemalux.cli import data, models, people, scans, station, window
+from hemalux.cli import data, models, people, scans, station, training, window
 from hemalux.cli.output import say
 from hemalux_domain import __version__
 from hemalux_domain.errors import HemaluxError, explain
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those print local variables, and so people's names
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (window, station, people, scans, data, models):
+for commands in (window, station, people, scans, data, training, models):
     app.add_typer(commands.app)
 
 

@@ -7,6 +7,7 @@ from hemalux_domain.model_card import ModelCard
 from hemalux_domain.person import Person
 from hemalux_domain.reading import Reading, Status, class_name
 from hemalux_domain.scan import StoredScan
+from hemalux_ml.intervals import wilson
 
 Document = dict[str, object]
 
@@ -49,7 +50,7 @@ def reading_document(reading: Reading, file: str | None = None) -> Document:
         "label": reading.label,
         "top": reading.top,
         "probabilities": reading.probabilities,
-        "answers": [asdict(answer) for answer in reading.answers],
+        "answers": [vars(answer) | {"record": vars(answer.record)} for answer in reading.answers],
         "simulated": reading.simulated,
         "notice": wording.RESEARCH_ONLY,
     }
@@ -78,6 +79,7 @@ def card_document(card: ModelCard) -> Document:
         "evidence": first.evidence.found,
         "accuracy": first.record.right / first.record.people,
         "majority_accuracy": first.record.commonest_people / first.record.people,
+        "interval": wilson(first.record.right, first.record.people),
         "p_value": first.evidence.p_value,
         "may_name": first.may_name,
         "simulated": card.simulated,
@@ -94,7 +96,7 @@ def card_lines(card: ModelCard) -> list[str]:
     lines = [f"Model {card.id}: {origin.recipe}, {origin.people} people, {origin.frames} frames."]
     for target in card.targets:
         lines.append(f"{wording.QUESTION_TITLES[target.question]}: {wording.verdict(target)}.")
-        lines += [f"  {line}" for line in wording.findings(target)]
+        lines += [f"  {line}" for line in wording.findings(target, origin)]
     if advice := wording.what_to_collect(card):
         lines += ["What to collect next:", *(f"  {line}" for line in advice)]
-    return lines + wording.caveats(card)
+    return lines + wording.caveats(card) + [wording.SIMULATED_MODEL] * card.simulated

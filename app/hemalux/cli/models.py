@@ -1,6 +1,5 @@
-"""Commands that train models, use them, and keep them in a study."""
+"""Commands that use models, and keep them in a study."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,50 +8,11 @@ import typer
 from hemalux.cli import output
 from hemalux.cli.documents import card_document, card_lines, reading_document, reading_lines
 from hemalux.cli.options import JsonOption, StudyOption, YesOption, confirm, opened
-from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+from hemalux_domain.files import write_page
 
 app = typer.Typer()
 model_app = typer.Typer(help="The models that a study keeps.", no_args_is_help=True)
 app.add_typer(model_app, name="model", rich_help_panel="Models")
-
-
-class Task(StrEnum):
-    FINGER = "finger"
-
-
-@app.command(rich_help_panel="Models")
-def train(
-    source: Annotated[Path, typer.Argument(metavar="SET", help="A study or an image set.")],
-    out: Annotated[Path, typer.Option(help="The model file to write.")],
-    task: Task = Task.FINGER,
-    recipe: Annotated[str, typer.Option(help=f"One of: {', '.join(RECIPES)}.")] = DEFAULT_RECIPE,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    weights: Annotated[
-        Path | None, typer.Option(help="A folder with model.safetensors, in place of a download.")
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Train a model and test it on people it never saw. A study keeps a copy."""
-    from hemalux.training import TrainingOrder, train_model
-    from hemalux_db.location import is_study
-    from hemalux_ml.model_file import check_destination, write_model_file
-
-    check_destination(out)
-    with output.progress_bar() as progress:
-        file = train_model(TrainingOrder(source, recipe, seed, weights), progress)
-    write_model_file(out, file)
-    lines = [*card_lines(file.card), f"Wrote {out}."]
-    if is_study(source):
-        from hemalux.models import add_model
-
-        with opened(source) as study:
-            active = add_model(study, file, out.stem).active
-        lines.append(
-            "It is the study's active model."
-            if active
-            else f"To read with it, run: hemalux model use {file.card.id} --study {source}"
-        )
-    output.result(as_json, {"model": out, "task": task, **card_document(file.card)}, *lines)
 
 
 @app.command(rich_help_panel="Models")
@@ -78,10 +38,12 @@ def predict(
 @model_app.command("list")
 def list_models(folder: StudyOption, as_json: JsonOption = False) -> None:
     """List the study's models, newest first."""
+    from hemalux import models
+
     with opened(folder) as study:
         found = [
             {"name": each.name, "active": each.active, **card_document(each.card)}
-            for each in study.models.all()
+            for each in models.list_models(study)
         ]
     columns = ("model_id", "active", "people", "evidence", "may_name", "simulated", "name")
     output.table(as_json, found, columns, "No models yet. Train one with 'hemalux train'.")
@@ -94,6 +56,15 @@ def show(file: Path, as_json: JsonOption = False) -> None:
 
     card = read_model_file(file).card
     output.result(as_json, card_document(card), *card_lines(card))
+
+
+@model_app.command()
+def report(file: Path, out: Path, as_json: JsonOption = False) -> None:
+    """Write out the evidence report that a model file holds."""
+    from hemalux_ml.model_file import read_model_file
+
+    write_page(out, read_model_file(file).report)
+    output.result(as_json, {"report": out}, f"Wrote {out}.")
 
 
 @model_app.command()

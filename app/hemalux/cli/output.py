@@ -13,13 +13,13 @@ def say(message: str) -> None:
 
 
 def result(as_json: bool, document: object, *lines: str) -> None:
-    print(json.dumps(document, indent=2, default=str) if as_json else "\n".join(lines))
+    indent = 2 if sys.stdout.isatty() else None  # indenting is several times slower
+    print(json.dumps(document, indent=indent, default=str) if as_json else "\n".join(lines))
 
 
 def table(
     as_json: bool, documents: Sequence[dict[str, object]], columns: Iterable[str], empty: str
 ) -> None:
-    """Plain padded columns: people's text is never read as markup, and no id is ever wrapped."""
     if as_json:
         result(as_json, documents)
     elif not documents:
@@ -27,8 +27,13 @@ def table(
     else:
         rows = [[name.replace("_", " ").upper() for name in columns]]
         rows += [["" if d[key] is None else str(d[key]) for key in columns] for d in documents]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        print(in_columns(rows))
+
+
+def in_columns(rows: Sequence[Sequence[str]]) -> str:
+    """Plain padding: people's text is never read as markup, and no id is ever wrapped."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 @contextmanager

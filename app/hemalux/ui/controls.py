@@ -8,11 +8,13 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
     QButtonGroup,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QHeaderView,
     QLabel,
     QLayout,
+    QListView,
     QPushButton,
     QScrollArea,
     QScroller,
@@ -96,6 +98,14 @@ def scroll_by_touch(area: QAbstractScrollArea, name: str) -> None:
     area.setAccessibleName(name)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     QScroller.grabGesture(area.viewport(), QScroller.ScrollerGestureType.TouchGesture)
+
+
+def menu(name: str) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setView(QListView())  # the default view ignores the style sheet's finger-sized rows
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return made
 
 
 def table(

@@ -7,7 +7,7 @@ from hemalux.ui import theme
 from hemalux.ui.controls import column, label, panel, row
 from hemalux.ui.pictures import Emblem
 from hemalux_db.models import StoredModel
-from hemalux_domain.model_card import Target
+from hemalux_domain.model_card import Provenance, Target
 from hemalux_domain.reading import Status
 
 
@@ -25,8 +25,8 @@ def evidence_view(model: StoredModel) -> QWidget:
     ]
     if card.simulated:
         parts.append(label(wording.SIMULATED_MODEL, "warning"))
-    parts += [_target(target) for target in card.targets]
-    notes = [line for line in wording.caveats(card) if line != wording.SIMULATED_MODEL]
+    parts += [_target(target, origin) for target in card.targets]
+    notes = wording.caveats(card)
     for heading, lines in (
         ("What to collect next", wording.what_to_collect(card)),
         ("Bear in mind", notes),
@@ -36,10 +36,10 @@ def evidence_view(model: StoredModel) -> QWidget:
     return panel(column(*parts, None, spacing=14))
 
 
-def _target(target: Target) -> QBoxLayout:
+def _target(target: Target, origin: Provenance) -> QBoxLayout:
     status = Status.INCONCLUSIVE if target.evidence.found else Status.NO_EVIDENCE
     status = Status.NAMED if target.may_name else status
     emblem = Emblem(1.5, theme.icon(status, theme.STATUS_COLOURS[status]))
     verdict = f"{wording.QUESTION_TITLES[target.question]}: {wording.verdict(target)}"
     heading = row(emblem, (label(verdict, "heading"), 1), spacing=8)
-    return column(heading, label("\n".join(wording.findings(target))), spacing=4)
+    return column(heading, label("\n".join(wording.findings(target, origin))), spacing=4)

@@ -5,19 +5,25 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from hemalux import training, wording
 from hemalux.child_process import run_in_child
-from hemalux.models import add_model, add_model_from, save_model
+from hemalux.models import (
+    add_model,
+    add_model_from,
+    list_models,
+    page_to_open,
+    save_model,
+    stored_report,
+)
 from hemalux.ui import file_dialogs, theme
 from hemalux.ui.controls import (
-    Choice,
     button,
     card,
     column,
-    field,
     label,
     panel,
     row,
@@ -28,11 +34,11 @@ from hemalux.ui.evidence_view import evidence_view
 from hemalux.ui.job_bar import JobBar
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.order_sheet import ask_order
 from hemalux.ui.page import Page
-from hemalux.ui.sheets import Sheet
 from hemalux_db.models import StoredModel
+from hemalux_ml.audit import Finding
 from hemalux_ml.model_file import SUFFIX
-from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
 
 
 class ModelsPage(Page):
@@ -42,6 +48,9 @@ class ModelsPage(Page):
         super().__init__(kiosk)
         self.models: list[StoredModel] = []
         self.train = button("Train…", self._ask_training, "primary")
+        self.compare = button("Compare…", self._ask_comparison)
+        self.audit = button("Audit…", self._ask_audit)
+        self.report = button("Report", self._open_report)
         self.add = button("Add from a file…", self._add)
         self.install_hint = label(training.NEEDS_THE_EXTRA, "warning")
         self.install_hint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -50,40 +59,42 @@ class ModelsPage(Page):
         scroll_by_touch(self.list, "Models")
         self.evidence = scrolling(QWidget(), "The model's evidence")
         self.use = button("Use for readings", self._use)
-        self.save = button("Save to a file…", self._save)
+        self.save = button("Save…", self._save)
         self.remove = button("Remove…", self._remove)
-        self._actions = panel(row(self.use, self.save, None, self.remove))
+        self._actions = panel(row(self.use, self.report, self.save, None, self.remove))
         detail = card(column((self.evidence, 1), self._actions))
         self.setLayout(
             column(
-                row((label("Models", "title"), 1), self.add, self.train),
+                row((label("Models", "title"), 1), self.add, self.audit, self.compare, self.train),
                 self.install_hint,
                 self.job_bar,
                 (row((self.list, 1), (detail, 2), spacing=12), 1),
             )
         )
         self.list.currentRowChanged.connect(self._show)
-        self.job_bar.busy_changed.connect(self.train.setDisabled)
+        self.job_bar.busy_changed.connect(self._set_busy)
 
     @property
     def model(self) -> StoredModel:
         return self.models[self.list.currentRow()]
 
     def enter(self) -> None:
-        able = training.can_train()
-        self.install_hint.setVisible(not able)
-        self.train.setEnabled(able and self.job_bar.job is None)
+        self.install_hint.setVisible(not training.can_train())
+        self._set_busy(self.job_bar.job is not None)
         self._refresh()
-        (self.list if self.models else self.train if able else self.add).setFocus()
+        self.list.setFocus()
 
     def _refresh(self, chosen_id: str | None = None) -> None:
+        study = self.kiosk.study  # the live record may have new scans to read
+        self.kiosk.jobs.start(lambda job: list_models(study), partial(self._listed, chosen_id))
+
+    def _listed(self, chosen_id: str | None, models: list[StoredModel]) -> None:
         self.list.clear()
-        with self.kiosk.reporting():
-            self.models = self.kiosk.study.models.all()
-        for model in self.models:
+        self.models = models
+        for model in models:
             verdict = wording.verdict(model.card.targets[0])
             self.list.addItem(f"{'★ Active: ' * model.active}{model.name}\n{verdict}")
-        ranks = [(model.card.id == chosen_id, model.active) for model in self.models]
+        ranks = [(model.card.id == chosen_id, model.active) for model in models]
         self.list.setCurrentRow(ranks.index(max(ranks)) if ranks else -1)
         self._show(self.list.currentRow())
 
@@ -99,39 +110,57 @@ class ModelsPage(Page):
         theme.space_out(view)
 
     def _ask_training(self) -> None:
-        source = Choice("Learn from", {False: "This study", True: "A folder of images…"})
-        recipe = Choice("Recipe", {name: name for name in RECIPES})
-        summary = label("", "muted")
-        recipe.changed.connect(
-            lambda: summary.setText(RECIPES[recipe.value() or DEFAULT_RECIPE].summary)
-        )
-        source.set_value(False)
-        recipe.set_value(DEFAULT_RECIPE)
+        ask_order(self.kiosk, self, "Train", self._train)
 
-        def accept(sheet: Sheet) -> None:
-            elsewhere, name = source.value(), recipe.value() or DEFAULT_RECIPE
-            sheet.dismiss()
-            folder = (
-                file_dialogs.folder(self, "An image set") if elsewhere else self.kiosk.study.folder
-            )
-            if folder:
-                self._train(folder, name)
+    def _ask_comparison(self) -> None:
+        ask_order(self.kiosk, self, "Compare", self._compare)
 
-        body = column(field("Learn from", source), field("Recipe", recipe), summary)
-        sheet = Sheet("Train a model", body, "Train", accept)
-        self.kiosk.sheets.open(sheet, sheet.accept)
+    def _ask_audit(self) -> None:
+        ask_order(self.kiosk, self, "Audit", self._audit)
 
-    def _train(self, folder: Path, recipe: str) -> None:
+    def _train(self, order: training.TrainingOrder) -> None:
         study = self.kiosk.study
-        order = training.TrainingOrder(folder, recipe, real_only=not study.simulated)
-        name = f"{folder.resolve().name}, {datetime.now().astimezone():%d %b %H.%M}"
+        name = f"{order.source.resolve().name}, {datetime.now().astimezone():%d %b %H.%M}"
 
-        def work(job: Job) -> StoredModel:
-            return add_model(
-                study, run_in_child(partial(training.train_model, order), job.progress), name
-            )
+        def work(job: Job) -> tuple[StoredModel, list[Finding]]:
+            file, findings = run_in_child(partial(training.train_model, order), job.progress)
+            return add_model(study, file, name), findings
 
-        self.job_bar.run(work, partial(self._added, "Trained"))
+        def then(result: tuple[StoredModel, list[Finding]]) -> None:
+            self._added("Trained", result[0])
+            if warnings := len(result[1]):
+                self.kiosk.tell(
+                    f"Trained '{name}'. Its report has {wording.count(warnings, 'warning')}."
+                )
+
+        self.job_bar.run(work, then)
+
+    def _compare(self, order: training.TrainingOrder) -> None:
+        def work(job: Job) -> Path:
+            page = run_in_child(partial(training.comparison_page, order), job.progress)
+            return page_to_open("comparison", page)
+
+        self.job_bar.run(work, self._browse)
+
+    def _audit(self, order: training.TrainingOrder) -> None:
+        def then(findings: list[Finding]) -> None:
+            lines = "\n\n".join(finding.text for finding in findings)
+            self.kiosk.sheets.show("Audit", label(lines or wording.NO_FINDINGS))
+
+        self.job_bar.run(lambda job: training.audit_source(order.source, job.progress), then)
+
+    def _open_report(self) -> None:
+        study, model_id = self.kiosk.study, self.model.card.id
+        self.kiosk.jobs.start(lambda job: stored_report(study, model_id), self._browse)
+
+    def _browse(self, page: Path) -> None:
+        opened = QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+        self.kiosk.tell(f"Opened {page}." if opened else f"No browser opened. The page is {page}.")
+
+    def _set_busy(self, busy: bool) -> None:
+        self.audit.setEnabled(not busy)
+        for action in (self.train, self.compare):
+            action.setEnabled(training.can_train() and not busy)
 
     def _add(self) -> None:
         if path := file_dialogs.to_open(self, "Add a model", file_dialogs.MODELS):

@@ -4,13 +4,24 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QComboBox, QListView
+from PySide6.QtWidgets import QComboBox
 
 from hemalux import wording
 from hemalux.rigs import NO_LASER, SIMULATED
 from hemalux.set_up import Outcome, set_up
 from hemalux.station import Station
-from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row, scrolling
+from hemalux.ui.controls import (
+    Choice,
+    button,
+    card,
+    column,
+    field,
+    label,
+    menu,
+    panel,
+    row,
+    scrolling,
+)
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.live_view import LiveView
 from hemalux.ui.page import Page
@@ -32,7 +43,7 @@ class StationPage(Page):
 
     def __init__(self, kiosk: Kiosk) -> None:
         super().__init__(kiosk)
-        self.light, self.camera = _menu("Light"), _menu("Camera")
+        self.light, self.camera = menu("Light"), menu("Camera")
         self.lid, self.detector = Choice("Lid switch", _FITTED), Choice("Photodetector", _FITTED)
         self.power = Choice("Laser power", {power: f"{power:.0%}" for power in _POWERS})
         self._parts = panel(
@@ -146,20 +157,12 @@ class StationPage(Page):
             (self.cancel if running else self.check).setFocus()
 
 
-def _menu(name: str) -> QComboBox:
-    menu = QComboBox()
-    menu.setAccessibleName(name)
-    menu.setView(QListView())  # the default view ignores the style sheet's finger-sized rows
-    menu.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return menu
-
-
-def _offer(menu: QComboBox, options: _Options, chosen: str | None) -> None:
+def _offer(box: QComboBox, options: _Options, chosen: str | None) -> None:
     """What was saved stays on offer, even while it is unplugged."""
-    menu.clear()
+    box.clear()
     for value, text in options:
-        menu.addItem(text, value)
+        box.addItem(text, value)
     if chosen is not None:
         if chosen not in dict(options):
-            menu.addItem(f"{chosen} (not plugged in)", chosen)
-        menu.setCurrentIndex(menu.findData(chosen))
+            box.addItem(f"{chosen} (not plugged in)", chosen)
+        box.setCurrentIndex(box.findData(chosen))

@@ -1,17 +1,19 @@
 """Has a model beaten guessing? Labels are shuffled between comparable people to find out.
 
-Shuffling only within a day, a station and a sex means that a model gets no credit for telling
-those apart. Age is regressed out of the features and of the labels, for the same reason.
+Shuffling only within a day, a station, a rig and a sex means that a model gets no credit for
+telling those apart. Age is regressed out of the features and of the labels, for the same reason.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from hemalux_domain.model_card import Evidence
 from hemalux_ml.runtime import Floats
+from hemalux_ml.training.cores import side_by_side
 from hemalux_ml.training.experiment import UNKNOWN, Experiment, Indices, Truth
-from hemalux_ml.training.kernel_head import Landmarks, solve
+from hemalux_ml.training.fit import Smoother, smooth
 
 SHUFFLES = 999
 SIGNIFICANCE = 0.001
@@ -19,29 +21,32 @@ SIGNIFICANCE = 0.001
 Scorer = Callable[[Floats, Truth], Floats]
 """Held-out scores, given centred labels. Both are people × shuffles × classes."""
 
-_NUMBERS_AT_ONCE = 8_000_000
+_BATCHES = 8
 
 
-def refitting(features: Floats, folds: Indices, ages: Floats) -> Scorer:
-    """Refits the kernel head in every fold for every shuffle, from a row of features a person.
+@dataclass(frozen=True, eq=False)
+class Shuffling:
+    """How well held-out scores agreed with the true labels, and with each shuffle of them."""
+
+    evidence: Evidence
+    observed: float
+    by_chance: Floats
+
+
+def refitting(smoother: Smoother, features: Floats, folds: Indices, ages: Floats) -> Scorer:
+    """Refits the head in every fold for every shuffle, from a row of features a person.
 
     Shuffling against fixed out-of-fold predictions would pass several times too often.
     """
     features = _age_remover(ages)(features).astype(np.float32)
-    maps = []
-    for fold in np.unique(folds):
-        held = folds == fold
-        landmarks = Landmarks.among(features[~held])
-        taught = landmarks.kernel(features[~held])
-        system = taught.T @ taught + landmarks.penalty(len(folds))
-        reach = solve(system, landmarks.kernel(features[held]).T).T
-        maps.append((held, reach, taught.T))
+    splits = [folds == fold for fold in np.unique(folds) if (folds != fold).any()]
+    heads = side_by_side(lambda held: (held, smoother(features[~held], features[held])), splits)
 
     def score(labels: Floats, truth: Truth) -> Floats:
         flat = labels.reshape(len(labels), -1)
-        scores = np.empty_like(flat)
-        for held, reach, taught in maps:
-            scores[held] = np.linalg.multi_dot([reach, taught, flat[~held]])
+        scores = np.zeros_like(flat)
+        for held, head in heads:
+            scores[held] = smooth(head, flat[~held])
         return scores.reshape(labels.shape)
 
     return score
@@ -54,13 +59,13 @@ def frozen(scores: Floats) -> Scorer:
 
 def find_evidence(
     experiment: Experiment, truth: Truth, people: Indices, score: Scorer, rng: np.random.Generator
-) -> Evidence:
+) -> Shuffling:
     classes = truth.of[people]
     blocks = np.where(classes == UNKNOWN, UNKNOWN, experiment.blocks[people])
     kinds = np.unique(np.column_stack([blocks, classes]), axis=0)[:, 0]
     comparable = int(np.isin(blocks, kinds[1:][kinds[1:] == kinds[:-1]]).sum())
     if not comparable:
-        return Evidence(found=False, p_value=1.0, shuffles=0, comparable_people=0)
+        return Shuffling(Evidence(False, 1.0, shuffles=0, comparable_people=0), 0.0, np.zeros(0))
 
     labels, without_age = truth.centred(people), _age_remover(experiment.ages[people])
     in_blocks = np.argsort(blocks, kind="stable")
@@ -75,14 +80,13 @@ def find_evidence(
         orders[in_blocks] = np.argsort(blocks + rng.random((count, len(people))), axis=1).T
         return orders
 
-    observed = statistics(np.arange(len(people))[:, None])[0]
-    step = max(1, _NUMBERS_AT_ONCE // labels.size)
-    by_chance = np.concatenate(
-        [statistics(shuffled(min(step, SHUFFLES - done))) for done in range(0, SHUFFLES, step)]
-    )
+    observed = float(statistics(np.arange(len(people))[:, None])[0])
+    batches = np.array_split(shuffled(SHUFFLES), _BATCHES, axis=1)
+    by_chance = np.concatenate(side_by_side(statistics, batches))
     as_good = int((by_chance >= observed - 1e-7 * (1 + abs(observed))).sum())  # ties count against
     p_value = (1 + as_good) / (1 + SHUFFLES)
-    return Evidence(p_value <= SIGNIFICANCE, p_value, SHUFFLES, comparable)
+    evidence = Evidence(p_value <= SIGNIFICANCE, p_value, SHUFFLES, comparable)
+    return Shuffling(evidence, observed, by_chance)
 
 
 def _age_remover(ages: Floats) -> Callable[[Floats], Floats]:

@@ -1,17 +1,18 @@
 """A cohort laid out as arrays: who is held out with whom, and who may swap labels with whom."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hemalux_domain.blood_group import Abo, Rhd
 from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.errors import InputError
 from hemalux_domain.images import Pixels
 from hemalux_domain.reading import Question
+from hemalux_ml.copies import merge_copies
 from hemalux_ml.runtime import Floats
 
 Indices = NDArray[np.intp]
@@ -21,6 +22,8 @@ MAX_CLASSES = 100
 
 _MIN_DAYS_TO_HOLD_OUT = 3
 _LONE_DAYS_POOLED = 8
+_SHARE_SET_ASIDE = 0.3
+_INNER_FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +41,14 @@ class Truth:
         """A row of zeros where the class is unknown."""
         return (self.of[people, None] == np.arange(len(self.classes))).astype(float)
 
+    def prevalence(self, people: Indices) -> Floats:
+        counts = self.one_hot(people).sum(axis=0)
+        return counts / max(1, counts.sum())
+
     def centred(self, people: Indices) -> Floats:
         """One-hot less these people's prevalence. An unknown class stays zero, and pulls no way."""
         rows = self.one_hot(people)
-        known = rows.sum(axis=1, keepdims=True)
-        return rows - known * rows.sum(axis=0) / max(1, known.sum())
+        return rows - rows.sum(axis=1, keepdims=True) * self.prevalence(people)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +60,31 @@ class Experiment:
     starts: Indices
     counts: Indices
     scored_frames: Indices
-    """One frame for each person, because `predict` may be given only one."""
+    """One frame of each person's first visit, because `predict` may be given only one."""
     folds: Indices
     blocks: Indices
-    """People with the same number share a day, a station and a sex."""
+    """People with the same number share a day, a station, a rig and a sex."""
     ages: Floats
     """NaN where not recorded."""
 
     @property
     def everyone(self) -> Indices:
         return np.arange(len(self.members))
+
+    def fold_by_fold(self) -> list[Indices]:
+        return [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
+
+    def set_aside(self) -> Indices:
+        """Whole folds, for a model that is tested only once."""
+        return np.flatnonzero(self.folds < math.ceil(_SHARE_SET_ASIDE * (self.folds.max() + 1)))
+
+    def without(self, people: Indices) -> Indices:
+        return np.setdiff1d(self.everyone, people)
+
+    def inner_folds(self, people: Indices) -> list[Indices]:
+        """These people in a few parts, each of whole folds."""
+        parts = np.unique(self.folds[people], return_inverse=True)[1] % _INNER_FOLDS
+        return [people[parts == part] for part in np.unique(parts)]
 
     def frames_of(self, people: Indices) -> Indices:
         counts = self.counts[people]
@@ -74,21 +95,9 @@ class Experiment:
         return np.hstack([truth.centred(people) for truth in self.truths])
 
 
-@dataclass(frozen=True, eq=False)
-class Round:
-    """Scores for some people, from a model that never saw them."""
-
-    people: Indices
-    scores: Floats
-    novelty: Floats
-    calibration_people: Indices
-    calibration_scores: Floats
-    """Held-out scores of other people. `people` played no part in making these either."""
-
-
 def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
-    members = without_copies(cohort.members)
-    truths = _truths([member.label for member in members], cohort.blood_groups)
+    members = merge_copies(cohort)
+    truths = _truths(replace(cohort, members=members))
     if not truths:
         copies = len(cohort.members) - len(members)
         kinds = "ABO groups" if cohort.blood_groups else "classes"
@@ -105,29 +114,17 @@ def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
         frames=np.concatenate([member.frames for member in members]),
         starts=starts,
         counts=counts,
-        scored_frames=starts + rng.integers(counts),
+        scored_frames=starts + rng.integers([member.first_frames for member in members]),
         folds=make_folds([member.day for member in members], rng),
         blocks=make_blocks(members),
         ages=np.array([member.age for member in members], float),
     )
 
 
-def without_copies(members: Sequence[Member]) -> tuple[Member, ...]:
-    """One picture under two ids would be scored by a model that has seen it. The first stays."""
-    seen: set[int] = set()
-    kept = []
-    for member in members:
-        own = {hash(frame.tobytes()) for frame in member.frames}
-        if seen.isdisjoint(own):
-            kept.append(member)
-        seen |= own
-    return tuple(kept)
-
-
 def make_folds(days: Sequence[int | None], rng: np.random.Generator) -> Indices:
     """Folds of about equal size, made without a look at the labels. Days stay whole if they can."""
     by_day = len(set(days) - {None}) >= _MIN_DAYS_TO_HOLD_OUT
-    units = _numbered(
+    units = numbered(
         [day if by_day and day is not None else ("alone", index) for index, day in enumerate(days)]
     )
     sizes = np.bincount(units)
@@ -145,36 +142,28 @@ def make_blocks(members: Sequence[Member]) -> Indices:
     runs: dict[int | None, Hashable] = {
         day: ("run", place // _LONE_DAYS_POOLED) for place, day in enumerate(lone)
     }
-    return _numbered([(runs.get(m.day, m.day), m.station, m.sex) for m in members])
+    return numbered([(runs.get(m.day, m.day), m.station, m.rig, m.sex) for m in members])
 
 
-def _numbered(keys: Sequence[Hashable]) -> Indices:
+def numbered(keys: Sequence[Hashable]) -> Indices:
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
-def _truths(labels: Sequence[str], blood_groups: bool) -> tuple[Truth, ...]:
+def _truths(cohort: Cohort) -> tuple[Truth, ...]:
     """A class with nobody in it is left out, and so is a question with one answer for everyone."""
-    questions: list[tuple[Question, Sequence[str], Sequence[str]]]
-    if blood_groups:
-        questions = [
-            (Question.ABO, list(Abo), [label.rstrip("+-") for label in labels]),
-            (Question.RHD, list(Rhd), [label.lstrip("ABO") for label in labels]),
-        ]
-    else:
-        questions = [(Question.CLASS, sorted(set(labels)), labels)]
     truths: list[Truth] = []
-    for question, known, answers in questions:
+    for question, answers in cohort.answers().items():
         given = set(answers)
-        places = {str(name): i for i, name in enumerate(name for name in known if name in given)}
-        if len(places) > MAX_CLASSES:
+        classes = tuple(name for name in question.classes or sorted(given) if name in given)
+        if len(classes) > MAX_CLASSES:
             raise InputError(
-                f"There are {len(places)} different labels, and the limit is {MAX_CLASSES}. "
+                f"There are {len(classes)} different labels, and the limit is {MAX_CLASSES}. "
                 "Check that the labels are classes, not ids."
             )
-        if len(places) < 2:
+        if len(classes) < 2:
             break
         first = truths[-1].columns.stop if truths else 0
-        of = np.array([places.get(answer, UNKNOWN) for answer in answers])
-        truths.append(Truth(question, tuple(places), slice(first, first + len(places)), of))
+        of = np.array([classes.index(answer) if answer else UNKNOWN for answer in answers])
+        truths.append(Truth(question, classes, slice(first, first + len(classes)), of))
     return tuple(truths)

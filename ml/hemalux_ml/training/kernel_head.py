@@ -1,138 +1,143 @@
-"""A kernel ridge head on a frozen network's features.
+"""The default head: kernel ridge on every frame, with its settings chosen inside each fold."""
 
-Its scores are linear in the labels, so it can be refitted for a thousand shuffles at almost no
-cost. The kernel is taken against a bounded set of landmark frames, so the cost grows in step with
-the number of people.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
+from hemalux_domain.progress import Progress, quietly
 from hemalux_ml.runtime import Floats
-from hemalux_ml.training.experiment import Experiment, Indices, Round
+from hemalux_ml.training.cores import side_by_side
+from hemalux_ml.training.experiment import Experiment, Indices
+from hemalux_ml.training.fit import Round
+from hemalux_ml.training.kernel import MAX_LANDMARKS, Landmarks
 
-MAX_LANDMARKS = 800
-SHARPNESS = 0.5
-"""The RBF kernel is exp(-SHARPNESS × the mean squared difference of standardised features)."""
+PENALTIES = (0.05, 1.0, 10.0)
+"""The first is a floor. With less, the shipped head is surer than its folds were."""
 
-_PENALTY_FLOOR = 0.1
-_PENALTY_PER_PERSON = 1 / 5000
-_JITTER = 1e-4  # near-identical landmarks would otherwise get huge weights that cancel
 _PEOPLE_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Landmarks:
-    """Training frames that any other frame is measured against."""
+class Features:
+    frames: Floats
+    """A row for each of the experiment's frames."""
+    augmented: Floats | None = None
+    """People × altered copies × features. They are taught with, and never scored."""
+    emphasis: Floats | None = None
 
-    centre: Floats
-    scale: Floats
-    points: Floats
 
-    @classmethod
-    def among(cls, features: Floats, most: int = MAX_LANDMARKS) -> "Landmarks":
-        """From one row of features for each training person."""
-        spread = features.std(axis=0)
-        # A channel that never fires in training must not dominate when it flickers later.
-        floor = 0.05 * np.median(spread) + 1e-4
-        scale = 1 / ((spread + floor) * np.float32(np.sqrt(features.shape[1])))
-        centre = features.mean(axis=0)
-        picks = np.linspace(0, len(features) - 1, min(len(features), most)).astype(int)
-        return cls(centre, scale, (features[picks] - centre) * scale)
-
-    def distances(self, features: Floats) -> Floats:
-        return self._squared_distances((features - self.centre) * self.scale)
-
-    def kernel(self, features: Floats) -> Floats:
-        return np.exp(-SHARPNESS * self.distances(features)).astype(float)
-
-    def novelty(self, features: Floats) -> Floats:
-        return self.distances(features).min(axis=1)
-
-    def penalty(self, people: int) -> Floats:
-        """Depends on the cohort's size alone: the folds and the shipped head share it."""
-        among = np.exp(-SHARPNESS * self._squared_distances(self.points.astype(float)))
-        weight = max(_PENALTY_FLOOR, _PENALTY_PER_PERSON * people)
-        return weight * among + _JITTER * np.eye(len(among))
-
-    def _squared_distances(self, rows: Floats) -> Floats:
-        points = self.points.astype(rows.dtype, copy=False)
-        squares: Floats = rows @ (-2 * points.T)
-        squares += np.square(rows).sum(axis=1, keepdims=True)
-        squares += np.square(points).sum(axis=1)
-        return squares
+@dataclass(frozen=True)
+class Setting:
+    penalty: float
+    augmented: bool
 
 
 @dataclass(frozen=True, eq=False)
-class KernelHead:
+class Head:
     landmarks: Landmarks
     weights: Floats
-
-    def scores(self, features: Floats) -> Floats:
-        return self.landmarks.kernel(features) @ self.weights
-
-
-def fit_head(experiment: Experiment, features: Floats) -> KernelHead:
-    """On everyone. `features` has a row for each of the experiment's frames."""
-    everyone = experiment.everyone
-    landmarks = Landmarks.among(features[experiment.scored_frames])
-    gram, means = _sums(experiment, features, landmarks, everyone)
-    system = gram + landmarks.penalty(len(everyone))
-    return KernelHead(landmarks, solve(system, means.T @ experiment.centred_truth(everyone)))
+    setting: Setting
+    rounds: tuple[Round, ...]
+    """Each with the setting that its own training people chose."""
+    final_scores: Floats
 
 
-def cross_validate(experiment: Experiment, features: Floats) -> Iterator[Round]:
-    """A round for each fold, with a cross-validation inside it for the calibration."""
-    for fold in np.unique(experiment.folds):
-        yield _round(experiment, features, fold)
+def fit_head(
+    experiment: Experiment,
+    features: Features,
+    held_out: Sequence[Indices],
+    progress: Progress = quietly,
+) -> Head:
+    """Tests on each set of `held_out` people in turn, then fits on everyone."""
+    variants = (False,) if features.augmented is None else (False, True)
+    settings = [Setting(penalty, augmented) for augmented in variants for penalty in PENALTIES]
 
+    def test(held: Indices) -> tuple[Round, list[float], list[Floats]]:
+        parts = experiment.inner_folds(experiment.without(held))
+        sums, taught = _Sums(experiment, features, parts), np.concatenate(parts)
+        inner = [np.vstack(sums.inner_scores(setting)) for setting in settings]
+        merits = [_merit(experiment, taught, scores) for scores in inner]
+        best = int(np.argmax(merits))
+        one_each = features.frames[experiment.scored_frames[held]]
+        kernel, novelty = sums.landmarks.kernel(one_each), sums.landmarks.novelty(one_each)
+        outer: list[Floats] = [kernel @ sums.weights(setting) for setting in settings]
+        return Round(held, outer[best], novelty, taught, inner[best]), merits, outer
 
-def _round(experiment: Experiment, features: Floats, fold: int) -> Round:
-    folds, one_each = experiment.folds, features[experiment.scored_frames]
-    held, taught = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-    landmarks = Landmarks.among(one_each[taught])
-    inner = {int(other): np.flatnonzero(folds == other) for other in np.unique(folds[taught])}
-    grams, means = {}, np.zeros((len(folds), len(landmarks.points)))
-    for other, people in inner.items():
-        grams[other], means[people] = _sums(experiment, features, landmarks, people)
-    system = sum(grams.values(), landmarks.penalty(len(folds)))
-
-    def scores(of: Indices, system: Floats, by: Indices) -> Floats:
-        weights = solve(system, means[by].T @ experiment.centred_truth(by))
-        return KernelHead(landmarks, weights).scores(one_each[of])
-
-    return Round(
-        people=held,
-        scores=scores(held, system, taught),
-        novelty=landmarks.novelty(one_each[held]),
-        calibration_people=np.concatenate(list(inner.values())),
-        calibration_scores=np.vstack(
-            [
-                scores(people, system - grams[other], taught[folds[taught] != other])
-                for other, people in inner.items()
-            ]
-        ),
+    tests = side_by_side(test, held_out, "Testing on unseen people", progress)
+    best = int(np.sum([merits for _, merits, _ in tests], axis=0).argmax())
+    sums = _Sums(experiment, features, [experiment.everyone])
+    return Head(
+        landmarks=sums.landmarks,
+        weights=sums.weights(settings[best]),
+        setting=settings[best],
+        rounds=tuple(each for each, _, _ in tests),
+        final_scores=np.vstack([outer[best] for _, _, outer in tests]),
     )
 
 
-def _sums(
-    experiment: Experiment, features: Floats, landmarks: Landmarks, people: Indices
-) -> tuple[Floats, Floats]:
-    """The normal equations' two sides. Every frame takes part, and every person weighs one."""
-    gram = np.zeros((len(landmarks.points),) * 2)
-    means = []
-    for start in range(0, len(people), _PEOPLE_AT_ONCE):
-        some = people[start : start + _PEOPLE_AT_ONCE]
-        counts = experiment.counts[some]
-        kernel = landmarks.kernel(features[experiment.frames_of(some)])
-        means.append(np.add.reduceat(kernel, np.cumsum(counts) - counts) / counts[:, None])
-        kernel /= np.sqrt(np.repeat(counts, counts))[:, None]
-        gram += kernel.T @ kernel
-    return gram, np.vstack(means)
+def _merit(experiment: Experiment, people: Indices, scores: Floats) -> float:
+    """The share of each question's variance that is explained, so rare classes count as much.
+
+    It ignores the scores' scale, which calibration sets later.
+    """
+    merit = 0.0
+    for truth in experiment.truths:
+        own, labels = scores[:, truth.columns].ravel(), truth.centred(people).ravel()
+        merit += max(0.0, float(own @ labels)) ** 2 / float(1e-12 + (own @ own) * (labels @ labels))
+    return merit
 
 
-def solve(system: Floats, right: Floats) -> Floats:
-    return linalg.cho_solve(linalg.cho_factor(system, check_finite=False), right)
+class _Sums:
+    """The normal equations of some people, part by part, so that a part is left out by subtracting.
+
+    Every frame takes part, and every person weighs one.
+    """
+
+    def __init__(self, experiment: Experiment, features: Features, parts: list[Indices]) -> None:
+        self._experiment, self._parts = experiment, parts
+        one_each = [features.frames[experiment.scored_frames[part]] for part in parts]
+        few = np.concatenate(parts)[:MAX_LANDMARKS]
+        others = np.setdiff1d(experiment.frames_of(few), experiment.scored_frames)
+        spares = features.frames[others] if len(few) < MAX_LANDMARKS else None
+        self.landmarks = Landmarks.among(np.vstack(one_each), features.emphasis, spares=spares)
+        self._kernels = [self.landmarks.kernel(rows) for rows in one_each]
+        plain = [self._of_frames(features.frames, part) for part in parts]
+        self._sums = {False: plain}
+        if features.augmented is not None:
+            altered = [self._of_copies(features.augmented[part]) for part in parts]
+            self._sums[True] = [
+                ((gram + other_gram) / 2, (means + other_means) / 2)
+                for (gram, means), (other_gram, other_means) in zip(plain, altered, strict=True)
+            ]
+        self._totals = {key: sum(gram for gram, _ in sums) for key, sums in self._sums.items()}
+
+    def weights(self, setting: Setting, leaving_out: int | None = None) -> Floats:
+        sums, gram = self._sums[setting.augmented], np.asarray(self._totals[setting.augmented])
+        kept = [index for index in range(len(sums)) if index != leaving_out]
+        if not kept:
+            return np.zeros((len(gram), self._experiment.truths[-1].columns.stop))
+        if leaving_out is not None:
+            gram = gram - sums[leaving_out][0]
+        labels = self._experiment.centred_truth(np.concatenate([self._parts[i] for i in kept]))
+        right = np.vstack([sums[index][1] for index in kept]).T @ labels
+        return self.landmarks.solve(gram, setting.penalty, right)
+
+    def inner_scores(self, setting: Setting) -> list[Floats]:
+        return [kernel @ self.weights(setting, part) for part, kernel in enumerate(self._kernels)]
+
+    def _of_frames(self, features: Floats, people: Indices) -> tuple[Floats, Floats]:
+        gram, means = np.zeros((len(self.landmarks.points),) * 2), []
+        for start in range(0, len(people), _PEOPLE_AT_ONCE):
+            some = people[start : start + _PEOPLE_AT_ONCE]
+            counts = self._experiment.counts[some]
+            kernel = self.landmarks.kernel(features[self._experiment.frames_of(some)])
+            means.append(np.add.reduceat(kernel, np.cumsum(counts) - counts) / counts[:, None])
+            kernel /= np.sqrt(np.repeat(counts, counts))[:, None]
+            gram += kernel.T @ kernel
+        return gram, np.vstack(means)
+
+    def _of_copies(self, features: Floats) -> tuple[Floats, Floats]:
+        people, copies, width = features.shape
+        kernel = self.landmarks.kernel(features.reshape(-1, width))
+        return kernel.T @ kernel / copies, kernel.reshape(people, copies, -1).mean(axis=1)

@@ -1,25 +1,28 @@
 """Whether a model's confident answers were right often enough, in every group, to be given."""
 
 import numpy as np
-from scipy import special
 
 from hemalux_domain.blood_group import Abo, Rhd
-from hemalux_domain.model_card import MIN_NAMED_IN_CLASS, NAMING_PROBABILITY, Naming
+from hemalux_domain.model_card import (
+    MAX_ERROR,
+    MAX_ERROR_IN_CLASS,
+    MIN_NAMED_IN_CLASS,
+    NAMING_PROBABILITY,
+    Naming,
+)
 from hemalux_domain.reading import Question, class_name
+from hemalux_ml.intervals import shown_below
 from hemalux_ml.runtime import Floats
 from hemalux_ml.training.experiment import Indices
 
-_MAX_ERROR = 0.05
-_MAX_ERROR_IN_CLASS = 0.10
-
-
-def upper_bound(wrong: int, people: int) -> float:
-    """The exact one-sided 95% bound on an error rate (Clopper-Pearson)."""
-    return float(special.betaincinv(wrong + 1, people - wrong, 0.95)) if wrong < people else 1.0
-
 
 def judge_naming(
-    question: Question, classes: tuple[str, ...], probabilities: Floats, truth: Indices
+    question: Question,
+    classes: tuple[str, ...],
+    probabilities: Floats,
+    truth: Indices,
+    *,
+    identified: bool = True,
 ) -> Naming:
     """From held-out people, one frame each."""
     told = probabilities.argmax(axis=1)
@@ -28,10 +31,14 @@ def judge_naming(
     named, wrong = int(sure.sum()), int(mistaken.sum())
 
     obstacles = []
-    if upper_bound(wrong, named) > _MAX_ERROR:
+    if question is not Question.CLASS and not identified:
+        obstacles.append(
+            "Without a person_id for each image, it may only have learnt to recognise people."
+        )
+    if not shown_below(wrong, named, MAX_ERROR):
         obstacles.append(
             f"It was sure of {named} people and wrong about {wrong}, "
-            f"which does not show an error rate under {_MAX_ERROR:.0%}."
+            f"which does not show an error rate under {MAX_ERROR:.0%}."
         )
     if question is Question.ABO:  # or someone of the missing group would be named as another
         obstacles += [f"It has seen nobody of group {abo}." for abo in Abo if abo not in classes]
@@ -40,10 +47,10 @@ def judge_naming(
         given, have = sure & (told == index), truth == index
         if given.sum() < MIN_NAMED_IN_CLASS:
             obstacles.append(
-                f"Its sure answers of {shown} number {given.sum()}; it needs {MIN_NAMED_IN_CLASS}."
+                f"It needs {MIN_NAMED_IN_CLASS} sure answers of {shown}, and gave {given.sum()}."
             )
         for people, who in ((given, f"it called {shown}"), (have, f"who are {shown}")):
-            if mistaken[people].sum() > _MAX_ERROR_IN_CLASS * people.sum():
+            if mistaken[people].sum() > MAX_ERROR_IN_CLASS * people.sum():
                 obstacles.append(
                     f"It was sure and wrong about {mistaken[people].sum()} "
                     f"of the {people.sum()} people {who}."
@@ -51,9 +58,9 @@ def judge_naming(
     if question is Question.RHD:  # calling a negative person positive is the error that harms
         negative = np.array(classes)[truth] == Rhd.NEGATIVE
         missed = int(mistaken[negative].sum())
-        if upper_bound(missed, int(negative.sum())) > _MAX_ERROR:
+        if not shown_below(missed, int(negative.sum()), MAX_ERROR):
             obstacles.append(
                 f"It called {missed} of {negative.sum()} RhD-negative people positive, "
-                f"which does not show an error rate under {_MAX_ERROR:.0%} for them."
+                f"which does not show an error rate under {MAX_ERROR:.0%} for them."
             )
     return Naming(not obstacles, named, wrong, tuple(obstacles))

@@ -1,5 +1,7 @@
 """From a cohort to a model file, evidence included."""
 
+import time
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,16 +11,33 @@ from hemalux_domain import __version__
 from hemalux_domain.cohort import Cohort
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import new_id
+from hemalux_domain.ledger import UNCOUNTED, Allowance
 from hemalux_domain.model_card import ModelCard, Preprocessing, Provenance
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_ml.model_file import ModelFile
-from hemalux_ml.recipes import Recipe
-from hemalux_ml.training.evidence import find_evidence
-from hemalux_ml.training.experiment import lay_out
-from hemalux_ml.training.frozen import exported_measurer, fit_frozen
-from hemalux_ml.training.judging import familiar_within, judge
+from hemalux_ml.recipes import Body, Recipe
+from hemalux_ml.training.cores import one_blas_thread
+from hemalux_ml.training.evidence import Shuffling, find_evidence, frozen, refitting
+from hemalux_ml.training.experiment import Experiment, lay_out
+from hemalux_ml.training.fit import Fit
+from hemalux_ml.training.frozen import fit_frozen
+from hemalux_ml.training.judging import HeldOut, familiar_within, held_out, judge
+from hemalux_ml.training.voltage import fit_voltage
 
 
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """The model, and what lies behind its card. The last two have an entry for each question."""
+
+    file: ModelFile
+    experiment: Experiment
+    fit: Fit
+    seconds: float
+    held_out: tuple[HeldOut, ...]
+    shufflings: tuple[Shuffling, ...]
+
+
+@one_blas_thread()
 def train(
     cohort: Cohort,
     recipe: Recipe,
@@ -26,53 +45,116 @@ def train(
     cache: Path,
     seed: int = 0,
     weights_folder: Path | None = None,
+    allowance: Allowance = UNCOUNTED,
+    one_split: bool = False,
     progress: Progress = quietly,
-) -> ModelFile:
+) -> Trained:
+    """`one_split` tests every recipe on the same people after the same teaching, to compare."""
+    started = time.perf_counter()
+    if recipe.body is Body.NONE:
+        cohort = with_voltage(cohort)
     rng = np.random.default_rng(seed)
     experiment = lay_out(cohort, rng)
     weights = _weights_in(weights_folder, recipe)
+    splits = [experiment.set_aside()] if one_split else experiment.fold_by_fold()
     progress("Loading the network", 0.0)
-    if recipe.epochs:
+    if recipe.body is Body.NONE:
+        fit = fit_voltage(experiment, splits)
+    elif recipe.epochs:
         from hemalux_ml.training.end_to_end import fit_end_to_end
 
         fit = fit_end_to_end(experiment, recipe, weights, rng, progress)
     else:
-        fit = fit_frozen(experiment, exported_measurer(recipe, weights, cache), progress)
+        fit = fit_frozen(experiment, recipe, splits, weights, cache, rng, progress)
 
-    targets = tuple(
-        judge(truth, fit.rounds, find_evidence(experiment, truth, fit.tested, fit.scorer, rng))
-        for truth in tracked(experiment.truths, "Shuffling the labels", progress)
-    )
+    shufflings = _shuffle(experiment, fit, allowance.only_since, rng, progress)
+    held = tuple(held_out(truth, fit.rounds) for truth in experiment.truths)
     card = ModelCard(
         id=new_id("M", blocks=2),
         task="finger",
         simulated=cohort.simulated,
-        preprocessing=Preprocessing(),
-        targets=targets,
-        familiar_within=familiar_within(fit.rounds),
-        provenance=Provenance(
-            trained_at=datetime.now(UTC),
-            hemalux_version=__version__,
-            recipe=recipe.name,
-            network=recipe.network,
-            pretrained=recipe.pretrained,
-            seed=seed,
-            people=len(experiment.members),
-            frames=len(experiment.frames),
-            days=len({member.day for member in experiment.members} - {None}),
-            people_identified=cohort.people_identified,
-            copies=len(cohort.members) - len(experiment.members),
-            unlabelled=cohort.unlabelled,
+        preprocessing=Preprocessing("volts" if recipe.body is Body.NONE else "frames"),
+        targets=tuple(
+            judge(
+                truth,
+                fit,
+                own,
+                allowance.allow(truth.question, test.evidence),
+                cohort.people_identified,
+            )
+            for truth, own, test in zip(experiment.truths, held, shufflings, strict=True)
         ),
+        familiar_within=familiar_within(fit.rounds),
+        provenance=_provenance(cohort, experiment, recipe, seed, allowance),
     )
-    return ModelFile(card, fit.network)
+    seconds = time.perf_counter() - started
+    return Trained(ModelFile(card, fit.network), experiment, fit, seconds, held, shufflings)
+
+
+def with_voltage(cohort: Cohort) -> Cohort:
+    members = tuple(member for member in cohort.members if member.detector_v is not None)
+    if not members:
+        raise InputError(
+            "The recipe 'voltage' needs the photodetector's readings, and these scans have none. "
+            "Mark it as fitted when setting the station up, or add a detector_v column."
+        )
+    return replace(cohort, members=members)
+
+
+def _shuffle(
+    experiment: Experiment,
+    fit: Fit,
+    only_since: datetime | None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Shuffling, ...]:
+    progress("Shuffling the labels", 0.0)
+    enrolled = [experiment.members[person].enrolled_at for person in fit.tested]
+    counted = np.array([not (only_since and at and at <= only_since) for at in enrolled])
+    people = fit.tested[counted]
+    if fit.refit and len(people):
+        smoother, features = fit.refit
+        scorer = refitting(
+            smoother, features[people], experiment.folds[people], experiment.ages[people]
+        )
+    else:
+        scorer = frozen(np.vstack([each.scores for each in fit.rounds])[counted])
+    return tuple(
+        find_evidence(experiment, truth, people, scorer, rng)
+        for truth in tracked(experiment.truths, "Shuffling the labels", progress)
+    )
+
+
+def _provenance(
+    cohort: Cohort, experiment: Experiment, recipe: Recipe, seed: int, allowance: Allowance
+) -> Provenance:
+    members = experiment.members
+    return Provenance(
+        trained_at=datetime.now(UTC),
+        hemalux_version=__version__,
+        recipe=recipe.name,
+        network=recipe.network,
+        pretrained=recipe.pretrained,
+        seed=seed,
+        people=len(cohort.members),
+        frames=len(experiment.frames),
+        days=len({member.day for member in members} - {None}),
+        recorded=tuple(
+            trait
+            for trait in ("day", "station", "rig", "sex", "age")
+            if any(getattr(member, trait) is not None for member in members)
+        ),
+        people_identified=cohort.people_identified,
+        copies=len(cohort.members) - len(members),
+        unlabelled=cohort.unlabelled,
+        evidence_test=allowance.number,
+        verdict_stands=allowance.standing is not None,
+    )
 
 
 def _weights_in(folder: Path | None, recipe: Recipe) -> Path | None:
-    if folder is None:
+    if folder is None or not recipe.pretrained:
         return None
-    if not recipe.pretrained:
-        raise InputError(f"The recipe '{recipe.name}' starts from scratch. Leave out --weights.")
     file = folder / "model.safetensors"  # never a checkpoint: loading one can run code
     if not file.is_file():
         raise InputError(f"There is no {file}. Fetch it from huggingface.co/timm/{recipe.network}.")

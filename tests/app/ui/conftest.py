@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QLabel
 
 from hemalux.station import load_station
@@ -32,6 +35,10 @@ class User:
         for dialog in ("to_open", "to_save", "folder"):
             self._monkeypatch.setattr(file_dialogs, dialog, lambda *arguments: path)
 
+    def browse(self, url):
+        self.browsed = Path(url.toLocalFile()).read_text("utf-8")
+        return True
+
     @property
     def sheet(self):
         return self.window.kiosk.sheets.top
@@ -55,6 +62,7 @@ def open_window(qtbot, monkeypatch):
         with qtbot.waitActive(window):
             window.show()
         users.append(User(qtbot, window, monkeypatch))
+        monkeypatch.setattr(QDesktopServices, "openUrl", users[-1].browse)
         return users[-1]
 
     yield open_on

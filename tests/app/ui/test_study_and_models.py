@@ -1,6 +1,7 @@
 import multiprocessing
 
 import pytest
+from PySide6.QtWidgets import QComboBox
 
 import hemalux_assets
 from hemalux import training
@@ -61,6 +62,8 @@ def test_a_model_is_trained_chosen_and_saved(open_window, demo, tmp_path):
     user.tap(user.sheet.accept)
     assert "of 48 unseen people" in user.sees
     assert not page.model.active
+    user.tap(page.report)
+    assert "Evidence for model" in user.browsed
     user.tap(page.use)
     user.will_choose(tmp_path / "saved")
     user.tap(page.save)
@@ -99,3 +102,17 @@ def test_without_the_train_extra_the_page_gives_the_install_command(
     user = open_window(study)
     assert not user.go(user.window.models).train.isEnabled()
     assert 'pip install ".[train]"' in user.sees
+
+
+def test_the_study_is_audited_and_recipes_are_compared(open_window, demo):
+    user = open_window(demo)
+    page = user.go(user.window.models)
+    user.tap(page.audit)
+    user.tap(user.sheet.accept)
+    assert "Too few people" in user.sees
+    user.tap(user.sheet.accept)
+    user.tap(page.compare)
+    user.sheet.findChild(QComboBox).setCurrentText("voltage")
+    user.tap(user.sheet.accept)
+    assert "Recipes compared" in user.browsed
+    assert [test.method for test in demo.evidence.tests()] == ["optimized", "voltage"]

@@ -73,6 +73,19 @@ def upgrade() -> None:
         sa.Column("at", sa.DateTime, nullable=False),
         sa.Column("problem", sa.Text, nullable=False),
     )
+    op.create_table(
+        "evidence_test",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("test", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "live_reading",
+        sa.Column("model_id", sa.Text, _of("model"), primary_key=True),
+        sa.Column("scan_id", sa.Text, _of("scan"), primary_key=True, index=True),
+        sa.Column("top", sa.Text),
+        sa.Column("named", sa.Text),
+    )
 
 
 def _of(table: str) -> sa.ForeignKey:

@@ -1,0 +1,137 @@
+"""Commands that audit data, train on it, and compare recipes."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hemalux import wording
+from hemalux.cli import output
+from hemalux.cli.documents import card_document, card_lines
+from hemalux.cli.options import JsonOption, opened
+from hemalux_domain.files import check_page_destination, write_page
+from hemalux_ml.recipes import DEFAULT_RECIPE, PAPER_RECIPES, RECIPES
+
+app = typer.Typer()
+
+
+class Task(StrEnum):
+    FINGER = "finger"
+
+
+_RECIPE_HELP = f"One of {', '.join(RECIPES)}; or a timm model's name."
+
+Source = Annotated[Path, typer.Argument(metavar="SET", help="A study or an image set.")]
+Seed = Annotated[int, typer.Option(min=0)]
+Epochs = Annotated[int | None, typer.Option(min=1, help="Train end to end for this many.")]
+Weights = Annotated[
+    Path | None, typer.Option(help="A folder with model.safetensors, in place of a download.")
+]
+Report = Annotated[Path | None, typer.Option(help="The HTML file to write.")]
+
+
+@app.command(rich_help_panel="Models")
+def audit(source: Source, task: Task = Task.FINGER, as_json: JsonOption = False) -> None:
+    """Look for conflicting labels, duplicates, confounding, odd prevalence and too few people."""
+    from hemalux.training import audit_source
+
+    with output.progress_bar() as progress:
+        findings = audit_source(source, progress)
+    lines = [f"{finding.kind}: {finding.text}" for finding in findings] or [wording.NO_FINDINGS]
+    output.result(as_json, {"task": task, "findings": list(map(asdict, findings))}, *lines)
+
+
+@app.command(rich_help_panel="Models")
+def train(
+    source: Source,
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    task: Task = Task.FINGER,
+    recipe: Annotated[str, typer.Option(help=_RECIPE_HELP)] = DEFAULT_RECIPE,
+    seed: Seed = 0,
+    epochs: Epochs = None,
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="No download.")] = False,
+    weights: Weights = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a model, test it on people it never saw, and write its report. A study keeps a copy."""
+    from hemalux.training import TrainingOrder, train_model
+    from hemalux_db.location import is_study
+    from hemalux_ml.model_file import SUFFIX, check_destination, write_model_file
+
+    check_destination(out)
+    report = report or out.with_name(f"{out.name.removesuffix(SUFFIX)}.report.html")
+    check_page_destination(report)
+    order = TrainingOrder(source, (recipe,), seed, weights, epochs, from_scratch)
+    with output.progress_bar() as progress:
+        file, findings = train_model(order, progress)
+    for finding in findings:
+        output.say(f"Warning: {finding.text}")
+    write_model_file(out, file)
+    write_page(report, file.report)
+    lines = [*card_lines(file.card), f"Wrote {out} and {report}."]
+    if is_study(source):
+        from hemalux.models import add_model
+
+        with opened(source) as study:
+            active = add_model(study, file, out.stem).active
+        lines.append(
+            "It is the study's active model."
+            if active
+            else f"To read with it, run: hemalux model use {file.card.id} --study {source}"
+        )
+    document = {
+        "model": out,
+        "report": report,
+        "task": task,
+        "findings": list(map(asdict, findings)),
+    }
+    output.result(as_json, document | card_document(file.card), *lines)
+
+
+@app.command(rich_help_panel="Models")
+def compare(
+    source: Source,
+    recipe: Annotated[
+        list[str] | None,
+        typer.Option(help=f"Repeat it. By default {DEFAULT_RECIPE}, {', '.join(PAPER_RECIPES)}."),
+    ] = None,
+    task: Task = Task.FINGER,
+    seed: Seed = 0,
+    epochs: Epochs = None,
+    weights: Weights = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Teach recipes on the same people and test them on the same others. No model is kept."""
+    from hemalux.training import TrainingOrder, compare_recipes
+
+    names = tuple(name.strip() for each in recipe or PAPER_RECIPES for name in each.split(","))
+    if not recipe or len(names) == 1:
+        names = (DEFAULT_RECIPE, *names)
+    if report:
+        check_page_destination(report)
+    with output.progress_bar() as progress:
+        comparison = compare_recipes(TrainingOrder(source, names, seed, weights, epochs), progress)
+    for finding in comparison.findings:
+        output.say(f"Warning: {finding.text}")
+    if report:
+        from hemalux.report.comparison import comparison_report
+
+        write_page(report, comparison_report(comparison).encode())
+    first = comparison.recipes[0]  # not the best, which would be a choice made on the test
+    headline = {
+        "evidence": first.evidence,
+        "accuracy": first.accuracy,
+        "task": task,
+        "report": report,
+    }
+    output.result(
+        as_json,
+        headline | asdict(comparison),
+        *wording.comparison_verdict(comparison),
+        *[wording.SIMULATED_MODEL] * comparison.simulated,
+        *(f"\n{output.in_columns(rows)}" for rows in wording.comparison_tables(comparison)),
+    )

@@ -1,0 +1,140 @@
+"""The reports' plots, each as a data address for an `<img>`."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from warnings import catch_warnings
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from hemalux_domain.model_card import MAX_ERROR, NAMING_PROBABILITY
+from hemalux_ml.intervals import wilson
+from hemalux_ml.training.evidence import Shuffling
+from hemalux_ml.training.fit import Epoch
+from hemalux_ml.training.judging import HeldOut
+from hemalux_ml.training.measures import Tally
+
+_INK, _GREY, _MARK = "#0b7a6b", "#8494a0", "#b3401f"
+_PER_CENT = PercentFormatter(1, decimals=0)
+
+
+class Plot:
+    """`address` is there once its `with` block has ended."""
+
+    axes: Axes
+    address: str
+
+
+@contextmanager
+def _plot(x_label: str, y_label: str, height: float = 3.0, left: float = 0.16) -> Iterator[Plot]:
+    style = {
+        "svg.fonttype": "none",
+        "text.parse_math": False,
+        "font.size": 9.5,
+        "legend.frameon": False,
+    }
+    # Text stays text, so the browser draws it, and a glyph that Matplotlib lacks does not matter.
+    with matplotlib.rc_context(style), catch_warnings(action="ignore"):  # type: ignore[arg-type]
+        figure, plot = Figure((4.5, height)), Plot()
+        plot.axes = figure.add_axes((left, 0.5 / height, 0.96 - left, 1 - 0.62 / height))
+        plot.axes.set(xlabel=x_label, ylabel=y_label)
+        plot.axes.spines[["top", "right"]].set_visible(False)
+        yield plot
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    plot.address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+
+def _with_intervals(tallies: Sequence[Tally]) -> tuple[np.ndarray, np.ndarray]:
+    shares = np.array([tally.right / max(1, tally.people) for tally in tallies])
+    bounds = np.array([wilson(tally.right, tally.people) for tally in tallies]).T
+    return shares, np.abs(bounds - shares)
+
+
+def accuracies(tallies: Mapping[str, Tally]) -> str:
+    with _plot("Right, with 95% intervals", "", 0.9 + 0.4 * len(tallies), left=0.36) as plot:
+        shares, reaches = _with_intervals(list(tallies.values()))
+        plot.axes.errorbar(
+            shares, range(len(tallies)), xerr=reaches, fmt="o", color=_INK, capsize=3, clip_on=False
+        )
+        plot.axes.set_yticks(range(len(tallies)), [name[:22] for name in tallies])
+        plot.axes.set(xlim=(0, 1), ylim=(len(tallies) - 0.5, -0.5))
+        plot.axes.xaxis.set_major_formatter(_PER_CENT)
+    return plot.address
+
+
+def shuffles(shuffling: Shuffling) -> str:
+    with _plot("Agreement of held-out scores with the labels", "Shuffles") as plot:
+        plot.axes.hist(
+            shuffling.by_chance, 30, histtype="stepfilled", color=_GREY, label="Shuffled labels"
+        )
+        plot.axes.axvline(shuffling.observed, color=_MARK, linewidth=2, label="True labels")
+        plot.axes.margins(y=0.25)
+        plot.axes.legend(loc="upper center", ncols=2, frameon=True, edgecolor="white", framealpha=1)
+    return plot.address
+
+
+def calibration(held: HeldOut) -> str:
+    sureness = held.probabilities.max(axis=1)
+    bins = np.array_split(np.argsort(sureness), np.clip(len(sureness) // 25, 1, 8))
+    shares, reaches = _with_intervals([Tally(held.right[own].sum(), len(own)) for own in bins])
+    with _plot("Probability given to the top answer", "Right") as plot:
+        plot.axes.plot((0, 1), (0, 1), "--", color=_GREY, label="Perfectly calibrated")
+        places = [sureness[own].mean() for own in bins]
+        plot.axes.errorbar(places, shares, reaches, fmt="o", color=_INK, capsize=3, clip_on=False)
+        plot.axes.set(xlim=(0, 1), ylim=(0, 1))
+        plot.axes.xaxis.set_major_formatter(_PER_CENT)
+        plot.axes.yaxis.set_major_formatter(_PER_CENT)
+        plot.axes.legend(loc="upper left")
+    return plot.address
+
+
+def named_against_errors(held: HeldOut) -> str:
+    sureness = held.probabilities.max(axis=1)
+    answered = np.arange(1, len(sureness) + 1)
+    errors = np.cumsum(~held.right[np.argsort(-sureness)]) / answered
+    sure = int((sureness >= NAMING_PROBABILITY).sum())
+    with _plot("Share of people answered, surest first", "Wrong among those") as plot:
+        plot.axes.plot(answered / len(answered), errors, color=_INK)
+        plot.axes.axhline(MAX_ERROR, color=_GREY, linestyle="--", label="The limit for naming")
+        if sure:
+            point = (sure / len(answered), errors[sure - 1])
+            plot.axes.plot(*point, "D", color=_MARK, label="At least 90% sure", clip_on=False)
+        plot.axes.set(xlim=(0, 1), ylim=(0, min(1, max(0.15, 1.4 * errors.max()))))
+        plot.axes.xaxis.set_major_formatter(_PER_CENT)
+        plot.axes.yaxis.set_major_formatter(_PER_CENT)
+        plot.axes.legend(loc="best")
+    return plot.address
+
+
+def learning_curve(tallies: Mapping[int, Tally], guessing: float) -> str:
+    with _plot("People taught", "Right") as plot:
+        shares, reaches = _with_intervals(list(tallies.values()))
+        plot.axes.errorbar(
+            list(tallies), shares, reaches, fmt="o-", color=_INK, capsize=3, clip_on=False
+        )
+        plot.axes.axhline(guessing, color=_GREY, linestyle="--", label="Guessing the commonest")
+        plot.axes.set(xlim=(0, 1.05 * max(tallies)), ylim=(0, 1))
+        plot.axes.yaxis.set_major_formatter(_PER_CENT)
+        plot.axes.legend(loc="lower right")
+    return plot.address
+
+
+def by_epoch(epochs: Sequence[Epoch], measure: str) -> str:
+    """`measure` is "loss" or "accuracy"."""
+    numbers = range(1, len(epochs) + 1)
+    with _plot("Epoch", measure.title()) as plot:
+        plot.axes.plot(
+            numbers, [getattr(e, measure) for e in epochs], ".--", color=_GREY, label="Taught"
+        )
+        held_out = [getattr(epoch, f"held_out_{measure}") for epoch in epochs]
+        plot.axes.plot(numbers, held_out, ".-", color=_INK, label="Set aside")
+        plot.axes.set_ylim(0, 1.03 if measure == "accuracy" else None)
+        plot.axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        plot.axes.legend()
+    return plot.address

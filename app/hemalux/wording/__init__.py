@@ -1,0 +1,7 @@
+"""What the window, the command line and the reports say, so that all say the same."""
+
+from hemalux.wording.collection import *
+from hemalux.wording.comparisons import *
+from hemalux.wording.figures import *
+from hemalux.wording.models import *
+from hemalux.wording.readings import *

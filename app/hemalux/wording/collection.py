@@ -1,0 +1,66 @@
+"""What is said about people, scans and the station."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hemalux.wording.figures import count, people
+from hemalux_domain.cohort import Exported
+from hemalux_domain.person import Person
+from hemalux_domain.scan import Problem, StoredScan
+
+if TYPE_CHECKING:
+    from hemalux_hardware.checks import Check
+
+
+def about(person: Person) -> str:
+    """Age, sex and label, in a line."""
+    details, label = person.details, person.label
+    age = None if details.age is None else f"{details.age} years"
+    group = f"{label.group} ({label.source})" if label else "group not known yet"
+    return " · ".join(part for part in (age, details.sex, group) if part)
+
+
+def about_scan(scan: StoredScan) -> str:
+    when = f"{scan.started_at.astimezone():%d %b %Y, %H:%M}"
+    rate = f" · pulse {scan.pulse_bpm:.0f}" if scan.pulse_bpm else ""
+    return f"{when} · {scan.hand} {scan.digit} · {scan.rig.kind}{rate}"
+
+
+def pulse(bpm: float | None) -> str:
+    return "No clear pulse." if bpm is None else f"Pulse {bpm:.0f} a minute."
+
+
+def same_frames(owner: str) -> str:
+    return f"{owner} has the very same frames. One of the two is misfiled: move or delete it."
+
+
+def rejections(problems: dict[Problem, int]) -> str:
+    causes = ", ".join(f"{problem} {number}" for problem, number in problems.items())
+    return f"{count(sum(problems.values()), 'scan')} rejected{': ' * bool(causes)}{causes}."
+
+
+def check(done: "Check") -> str:
+    mark = {"passed": "✓", "warning": "!", "failed": "✕"}[done.verdict]
+    return f"{mark} {done.name}: {done.message}"
+
+
+def set_up_outcome(ready: bool, saved: bool) -> str:
+    if not ready:
+        return "Not ready. Nothing was saved."
+    return "Ready, and saved." if saved else "Ready. The simulated box needs no saving."
+
+
+def station_settings(camera: str | None, laser: str | None, exposure_ms: float | None) -> str:
+    if camera is None:
+        return "No devices are saved yet."
+    light = "a steady lamp" if laser == "none" else f"the laser on {laser}"
+    exposure = "its own exposure" if exposure_ms is None else f"{exposure_ms:.3g} ms"
+    return f"Saved: camera {camera} at {exposure}, with {light}."
+
+
+def exported(done: Exported, folder: Path, simulated: bool) -> str:
+    frames = count(done.frames, "simulated frame" if simulated else "frame")
+    text = f"Wrote {frames} of {people(done.people)} to {folder}."
+    if done.unlabelled:
+        text += f" Left out {people(done.unlabelled)} whose group is not known."
+    return text

@@ -1,0 +1,119 @@
+"""What is said about a model and its evidence."""
+
+import math
+
+from hemalux.wording.figures import people
+from hemalux_domain.blood_group import INDIAN_RHD, Rhd
+from hemalux_domain.ledger import TESTS_IN_A_STUDY
+from hemalux_domain.model_card import MIN_NAMED, ModelCard, Provenance, Target
+from hemalux_domain.reading import Question, Record, class_name
+
+SIMULATED_MODEL = "Simulated: these figures test the software, and say nothing about the method."
+
+NO_FINDINGS = "The audit found nothing wrong."
+
+QUESTION_TITLES = {Question.ABO: "ABO", Question.RHD: "RhD", Question.CLASS: "Class"}
+
+
+def record(question: Question, of: Record) -> str:
+    return (
+        f"right for {of.right} of {of.people} unseen people; "
+        f"always guessing {class_name(question, of.commonest)} gets {of.commonest_people}"
+    )
+
+
+def verdict(target: Target) -> str:
+    if not target.evidence.found:
+        return "No evidence"
+    return "Has evidence, and may name" if target.may_name else "Has evidence, but may not name"
+
+
+def meaning(target: Target) -> str:
+    if not target.evidence.found:
+        return "The model has not beaten guessing, so its predictions mean nothing."
+    if target.may_name:
+        return "The model beats guessing, and its sure answers were almost always right."
+    return "The model beats guessing, but is not reliable enough to give anyone an answer."
+
+
+def findings(target: Target, origin: Provenance) -> list[str]:
+    evidence, naming, live = target.evidence, target.naming, target.live
+    lines = [f"It was {record(target.question, target.record)}."]
+    if not evidence.comparable_people:
+        lines.append("No two people who can be compared differ in class, so nothing was tested.")
+    else:
+        when = "In an earlier run, against" if origin.verdict_stands else "Against"
+        lines.append(
+            f"{when} {evidence.shuffles} shuffles of the labels, p = {evidence.p_value:.3f}. "
+            "Evidence needs 0.001."
+        )
+    if target.may_name:
+        lines.append(
+            f"When at least 90% sure, it was wrong {naming.wrong} times in {naming.named}."
+        )
+    elif evidence.found:
+        lines += naming.obstacles
+    if live:
+        lines.append(
+            f"Since training, it has been right for {live.right} of {people(live.people)} newly "
+            f"enrolled. It was sure enough to name {live.named}, {live.named_wrongly} wrongly."
+        )
+    return lines
+
+
+def allowed_for(origin: Provenance) -> str:
+    if not origin.recorded:
+        return "No day, station, sex or age was recorded, so the test could not allow for them."
+    missing = [trait for trait in ("day", "station", "sex", "age") if trait not in origin.recorded]
+    unrecorded = ", ".join([*missing, "ancestry"])
+    return f"The test allowed for {', '.join(origin.recorded)}; not for {unrecorded} or skin tone."
+
+
+def tests_spent(origin: Provenance) -> str:
+    if origin.evidence_test is None:
+        return "An image set does not count how often it is tested, and a study does."
+    text = f"This is the study's evidence test {origin.evidence_test} of {TESTS_IN_A_STUDY}."
+    if origin.evidence_test > TESTS_IN_A_STUDY:
+        text = "The study has spent its ten tests, so only people enrolled since the last counted."
+    if origin.verdict_stands:
+        text += " Its verdict stands until the people have grown by half, or the recipe changes."
+    return text
+
+
+def caveats(card: ModelCard) -> list[str]:
+    origin = card.provenance
+    lines = []
+    if not origin.people_identified:
+        lines.append(
+            "The images had no person_id, so each image counted as one person. "
+            "If anyone gave several, these figures are too good."
+        )
+    if origin.copies:
+        lines.append(f"Not scored: {people(origin.copies)} whose frames copy someone else's.")
+    if origin.unlabelled:
+        lines.append(f"Left out: {people(origin.unlabelled)} with no settled label.")
+    if card.blood_groups and len(card.targets) == 1:
+        lines.append("RhD is not predicted: training needs both positive and negative people.")
+    if card.targets[0].evidence.found:
+        lines.append(allowed_for(origin))
+    if origin.evidence_test:
+        lines.append(tests_spent(origin))
+    return lines
+
+
+def what_to_collect(card: ModelCard) -> list[str]:
+    """The least that could change the verdict. More people may well confirm "no evidence"."""
+    first, so_far = card.targets[0], card.provenance.people
+    lines = []
+    if not first.may_name:
+        more = max(math.ceil(so_far / 2), MIN_NAMED - so_far, sum(first.shortfall.values()))
+        among = ", ".join(f"{number} {name}" for name, number in first.shortfall.items())
+        lines.append(f"At least {more} more people{', among them ' * bool(among)}{among}.")
+        if first.evidence.comparable_people < first.record.people / 2:
+            lines.append("Mix the groups on each day.")
+    if card.blood_groups:
+        rhd = card.targets[1:]
+        if lacking := rhd[0].shortfall.get(Rhd.NEGATIVE) if rhd else MIN_NAMED:
+            needed = math.ceil(lacking / INDIAN_RHD[Rhd.NEGATIVE] / 10) * 10
+            lines.append(f"For RhD, {lacking} more negative people (about {needed:,} in India).")
+    return lines

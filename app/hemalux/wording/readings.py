@@ -1,0 +1,62 @@
+"""What is said about a reading."""
+
+from hemalux.wording.models import QUESTION_TITLES, record, what_to_collect
+from hemalux_domain.model_card import ModelCard
+from hemalux_domain.reading import Answer, Question, Reading, Status, class_name
+
+RESEARCH_ONLY = "For research only. Not for transfusion."
+UNPROVEN = "Unproven prediction"
+SIMULATED_READING = "Simulated: this says nothing about any real person."
+HOW_TO_GET_A_MODEL = "On the Models page, train one on this study or add one from a file."
+
+
+def headline(reading: Reading) -> str:
+    return {
+        Status.NAMED: reading.label or "",
+        Status.INCONCLUSIVE: "Inconclusive",
+        Status.NO_EVIDENCE: "No evidence",
+        Status.UNFAMILIAR: "Unfamiliar image",
+    }[reading.status]
+
+
+def subheading(reading: Reading) -> str:
+    if reading.status is Status.UNFAMILIAR:
+        return "No prediction can be made"
+    if reading.status is Status.NO_EVIDENCE:
+        return "This model has not beaten guessing"
+    first, *others = reading.answers
+    if reading.status is Status.INCONCLUSIVE:
+        return f"Still possible: {', '.join(first.possible)}"
+    if first.question is not Question.ABO:
+        return ""
+    if others and others[0].status is Status.NAMED:
+        return class_name(Question.RHD, others[0].top)
+    return "RhD not determined"
+
+
+def explanation(reading: Reading, card: ModelCard) -> str:
+    if reading.status is Status.UNFAMILIAR:
+        return (
+            "This is unlike the images that the model was trained on. "
+            "Check the finger and the light, and use the same kind of camera."
+        )
+    if reading.status is Status.NO_EVIDENCE:
+        return f"What to collect next: {' '.join(what_to_collect(card))}"
+    target = card.targets[0]
+    if reading.status is Status.NAMED:
+        right = target.naming.named - target.naming.wrong
+        return f"Answers this sure were right for {right} of {target.naming.named} unseen people."
+    if target.naming.stopped:
+        return target.naming.obstacles[0]
+    if target.may_name:
+        return "The model has evidence, but it is not sure enough about this image."
+    return "The model beats guessing, but has not been right often enough to name anyone."
+
+
+def is_proven(reading: Reading) -> bool:
+    """Whether every part of the prediction is named."""
+    return all(answer.status is Status.NAMED for answer in reading.answers)
+
+
+def answer_record(answer: Answer) -> str:
+    return f"{QUESTION_TITLES[answer.question]}: {record(answer.question, answer.record)}."

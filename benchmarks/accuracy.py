@@ -1,0 +1,37 @@
+"""Cross-validate the default recipe from outside: train on nine tenths, read the rest, ten times.
+
+    python benchmarks/accuracy.py IMAGE_SET...
+
+Folds are by image, as published figures for these sets are. A model's own card is stricter: it
+keeps near-copies of one picture together.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+from hemalux.station import cache
+from hemalux_db.image_set import read_image_set
+from hemalux_ml.model import Model
+from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+from hemalux_ml.training.trainer import train
+
+for folder in sys.argv[1:]:
+    cohort = read_image_set(Path(folder))
+    members = np.array(cohort.members)
+    classes, truth = np.unique([member.label for member in members], return_inverse=True)
+    chances = np.zeros((len(members), len(classes)))
+    for taught, held in StratifiedKFold(10, shuffle=True, random_state=0).split(members, truth):
+        part = replace(cohort, members=tuple(members[taught]))
+        model = Model(train(part, RECIPES[DEFAULT_RECIPE], cache=cache()).file)
+        for index in held:
+            reading = model.read(members[index].frames, simulated=False)
+            chances[index] = [reading.probabilities.get(name, 0) for name in classes]
+    answered = chances.any(axis=1)  # an unfamiliar image counts as wrong
+    accuracy = np.mean(answered & (chances.argmax(axis=1) == truth))
+    auc = np.mean([roc_auc_score(truth == index, own) for index, own in enumerate(chances.T)])
+    print(f"{folder}: accuracy {accuracy:.1%}, AUC {auc:.3f}, unfamiliar {np.sum(~answered)}")

@@ -1,0 +1,80 @@
+"""What a study remembers: the evidence tests that it has spent, and its models' later record."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from sqlalchemy import Select, insert, select
+
+from hemalux_db.database import Database
+from hemalux_db.schema import evidence_test, live_reading, model, person, scan
+from hemalux_domain.blood_group import parse_blood_group
+from hemalux_domain.ids import new_id
+from hemalux_domain.ledger import EvidenceTest
+from hemalux_domain.model_card import LiveTrial, ModelCard
+from hemalux_domain.reading import Reading
+
+
+class EvidenceBook:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def tests(self) -> list[EvidenceTest]:
+        """Oldest first. Removing a model does not give its test back."""
+        with self._database.reading() as connection:
+            rows = connection.scalars(select(evidence_test.c.test).order_by(evidence_test.c.at))
+            return [msgspec.json.decode(row, type=EvidenceTest) for row in rows]
+
+    def spend(self, test: EvidenceTest) -> None:
+        text = msgspec.json.encode(test).decode()
+        with self._database.writing() as connection:
+            connection.execute(insert(evidence_test).values(id=new_id("E"), at=test.at, test=text))
+
+    def unread_scans(self, card: ModelCard) -> list[str]:
+        """Scans of labelled people enrolled after the model was trained, that it has not read."""
+        query = _later_scans(card).where(live_reading.c.scan_id.is_(None))
+        with self._database.reading() as connection:
+            return [row.id for row in connection.execute(query)]
+
+    def note_readings(self, card: ModelCard, readings: Mapping[str, Reading]) -> None:
+        with self._database.writing() as connection:
+            # Another station may have got here first, or deleted the scan or the model.
+            if not connection.scalar(select(model.c.id).where(model.c.id == card.id)):
+                return
+            unread = connection.execute(_later_scans(card).where(live_reading.c.scan_id.is_(None)))
+            rows = [
+                {"model_id": card.id, "scan_id": row.id, "top": reading.top, "named": reading.label}
+                for row in unread.all()
+                if (reading := readings.get(row.id))
+            ]
+            if rows:
+                connection.execute(insert(live_reading), rows)
+
+    def live_trials(self, card: ModelCard) -> list[LiveTrial]:
+        """One for each person, from their first scan, against their label as it is now."""
+        query = _later_scans(card).where(live_reading.c.scan_id.is_not(None))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(scan.c.started_at.desc()))
+            firsts = {row.person_id: row for row in rows}
+        return [
+            LiveTrial(truth, parse_blood_group(row.top or ""), parse_blood_group(row.named or ""))
+            for row in firsts.values()
+            if (truth := parse_blood_group(row.blood_group))
+        ]
+
+
+def _later_scans(card: ModelCard) -> Select[Any]:
+    read = (live_reading.c.scan_id == scan.c.id) & (live_reading.c.model_id == card.id)
+    query = (
+        select(
+            scan.c.id,
+            scan.c.person_id,
+            person.c.blood_group,
+            live_reading.c.top,
+            live_reading.c.named,
+        )
+        .select_from(person.join(scan).outerjoin(live_reading, read))
+        .where(person.c.enrolled_at > card.provenance.trained_at, person.c.blood_group.is_not(None))
+    )
+    needs_volts = card.preprocessing.input == "volts"
+    return query.where(scan.c.detector_v.is_not(None)) if needs_volts else query

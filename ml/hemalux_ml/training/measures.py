@@ -1,0 +1,145 @@
+"""The figures that a report and a comparison show beside the verdict."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+
+from hemalux_domain.person import age_band
+from hemalux_ml.runtime import Floats
+from hemalux_ml.training.cores import side_by_side
+from hemalux_ml.training.experiment import UNKNOWN, Experiment, Truth, make_folds, numbered
+from hemalux_ml.training.fit import Fit, smooth
+from hemalux_ml.training.judging import HeldOut
+
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_CURVE_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    """None is undefined, which is not zero: nobody has the class, or nobody was given it."""
+
+    people: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class Tally:
+    right: int
+    people: int
+
+
+def class_scores(held: HeldOut) -> list[ClassScore]:
+    told, scores = held.probabilities.argmax(axis=1), []
+    for index, chances in enumerate(held.probabilities.T):
+        has = held.actual == index
+        have, given, both = int(has.sum()), int((told == index).sum()), int(held.right[has].sum())
+        others = np.sort(chances[~has])  # a tie counts as half a win
+        wins = sum(np.searchsorted(others, chances[has], side).sum() for side in _SIDES) / 2
+        scores.append(
+            ClassScore(
+                people=have,
+                precision=_ratio(both, given),
+                recall=_ratio(both, have),
+                f1=_ratio(2 * both, have + given) if have else None,
+                auc=_ratio(float(wins), have * (len(has) - have)),
+            )
+        )
+    return scores
+
+
+def mean_of(values: list[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return _ratio(sum(defined), len(defined))
+
+
+def log_loss(held: HeldOut) -> float | None:
+    chances = held.probabilities[np.arange(len(held.actual)), held.actual]
+    return _ratio(float(-np.log(chances.clip(1e-12)).sum()), len(chances))
+
+
+def traits_of(experiment: Experiment) -> dict[str, list[str | None]]:
+    members = experiment.members
+    return {
+        "Sex": [member.sex for member in members],
+        "Age": [age_band(member.age) for member in members],
+        "Station": [member.station for member in members],
+        "Rig": [member.rig for member in members],
+    }
+
+
+def subgroups(experiment: Experiment, held: HeldOut) -> dict[str, Tally]:
+    tallies = {}
+    for trait, values in traits_of(experiment).items():
+        own = np.array([values[person] or "not known" for person in held.people])
+        names = np.unique(own)
+        for name in names if len(names) > 1 else ():
+            tallies[f"{trait}: {name}"] = Tally(
+                int(held.right[own == name].sum()), int((own == name).sum())
+            )
+    return tallies
+
+
+def circumstances_baseline(
+    experiment: Experiment, truth: Truth, held: HeldOut, rng: np.random.Generator
+) -> Tally | None:
+    """What age, sex, day, station and rig alone achieve, or None where none of them varies.
+
+    Its folds mix the days, or it could not show that the day gives the label away.
+    """
+    levels = [numbered(values) for values in traits_of(experiment).values()]
+    levels.append(numbered([member.day for member in experiment.members]))
+    if not any(level.any() for level in levels):
+        return None
+    everyone = experiment.everyone
+    ones = np.ones(len(everyone))
+    design = sparse.hstack([sparse.csr_array((ones, (everyone, level))) for level in levels], "csr")
+    folds, told = make_folds([None] * len(everyone), rng) % 5, np.zeros(len(everyone), int)
+    for fold in np.unique(folds):
+        taught, tested = everyone[folds != fold], everyone[folds == fold]
+        weights = [lsqr(design[taught], column, damp=2.0)[0] for column in truth.centred(taught).T]
+        told[tested] = (design[tested] @ np.array(weights).T + truth.prevalence(taught)).argmax(
+            axis=1
+        )
+    return Tally(int((told[held.people] == held.actual).sum()), len(held.people))
+
+
+def learning_curve(
+    experiment: Experiment, fit: Fit, rng: np.random.Generator
+) -> dict[int, list[Tally]]:
+    """Accuracy on each question by the number of people taught. Only a head can be refitted."""
+    if fit.refit is None:
+        return {}
+    (smoother, features), tested = fit.refit, rng.permutation(fit.tested)
+    parts = experiment.inner_folds(tested)
+    if len(parts) < 2:
+        return {}
+
+    def point(share: float) -> tuple[int, list[Tally]]:
+        told: list[list[Floats]] = [[] for _ in experiment.truths]
+        sizes = []
+        for held in parts:
+            others = tested[~np.isin(tested, held)]
+            taught = others[: max(1, round(share * len(others)))]
+            head = smoother(features[taught], features[held])
+            for answers, truth in zip(told, experiment.truths, strict=True):
+                scores = smooth(head, truth.centred(taught)) + truth.prevalence(taught)
+                answers.append(scores.argmax(axis=1))
+            sizes.append(len(taught))
+        actual = [truth.of[np.concatenate(parts)] for truth in experiment.truths]
+        return round(np.mean(sizes)), [
+            Tally(int((np.concatenate(answers) == own).sum()), int((own != UNKNOWN).sum()))
+            for answers, own in zip(told, actual, strict=True)
+        ]
+
+    return dict(sorted(side_by_side(point, _CURVE_SHARES), key=lambda point: point[0]))
+
+
+def _ratio(top: float, bottom: float) -> float | None:
+    return top / bottom if bottom else None
