@@ -12,7 +12,7 @@ from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import Round
 from hemalux_ml.training.kernel import MAX_LANDMARKS, Landmarks
 
-PENALTIES = (0.05, 1.0, 10.0)
+PENALTIES = (0.08, 2.5, 25.0)
 """The first is a floor. With less, the shipped head is surer than its folds were."""
 
 _PEOPLE_AT_ONCE = 256

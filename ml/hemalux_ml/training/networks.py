@@ -24,11 +24,7 @@ def make_body(recipe: Recipe, weights: Path | None) -> nn.Module:
     network: Any = _create(recipe, weights)
     average = (nn.AdaptiveAvgPool2d(1), nn.Flatten())
     layers: tuple[nn.Module, ...] = (network,)
-    side = recipe.side
     if recipe.body is Body.STAGES:
-        if side == 2 * FRAME_SIDE:
-            _fold_doubling_into(network.conv_stem)
-            side = FRAME_SIDE
         stages = network.blocks[: len(recipe.stage_widths)]
         layers = (network.conv_stem, network.bn1, _StageSummaries(stages, recipe.side // 2))
     elif recipe.body is Body.PAPER:
@@ -36,14 +32,7 @@ def make_body(recipe: Recipe, weights: Path | None) -> nn.Module:
         layers = (network.conv_stem, network.bn1, network.blocks, *average)
     elif recipe.body is Body.CONVOLUTIONS:
         layers = (network.features, *average)
-    return nn.Sequential(_Preparation(network, recipe.pretrained, side), *layers)
-
-
-def _fold_doubling_into(stem: nn.Conv2d) -> None:
-    """A bilinear doubling and then a 3×3 kernel at stride 2 is one 3×3 kernel at stride 1."""
-    taps = torch.tensor([[0.75, 0.25, 0.0], [0.25, 0.75, 0.0], [0.0, 0.75, 0.25]])
-    stem.weight.data = taps.T @ stem.weight.data @ taps
-    stem.stride = (1, 1)
+    return nn.Sequential(_Preparation(network, recipe.pretrained, recipe.side), *layers)
 
 
 class Classifier(nn.Module):
