@@ -24,7 +24,7 @@ WINDOW_PACKAGES = [
     "libxkbcommon-x11-0",
 ]
 TEST_PACKAGES = [
-    *("git", "xdotool", "xvfb"),
+    *("git", "postgresql", "xdotool", "xvfb"),
     # These compile the firmware, and the emulated board that runs it.
     *("arduino-core-avr", "avr-libc", "binutils-avr", "gcc-avr"),
     *("gcc", "libc6-dev", "libsimavr-dev"),

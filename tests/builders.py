@@ -60,8 +60,7 @@ def scan(seed=0, kind=RigKind.LASER, size=(48, 64)):
 
 
 def enrol(study, group="", scans=0, **details):
-    label = parse_label(group, LabelSource.LAB)
-    person = study.people.enrol(Details(**details), label, consent=True)
+    person = study.people.enrol(Details(**details), label(group), consent=True)
     for number in range(scans):
         study.scans.add(person.id, scan(seed=int.from_bytes(person.id.encode()) + number), "ST-1")
     return person
@@ -73,3 +72,11 @@ def cohort(people, signal, seed, frames=2):
         for v in volunteers(people, signal, seed, frames)
     )
     return Cohort(members, blood_groups=True, simulated=True)
+
+
+def stored_bytes(study):
+    return b"".join(path.read_bytes() for path in study.location.rglob("*") if path.is_file())
+
+
+def label(group, source="lab"):
+    return parse_label(group, LabelSource(source))

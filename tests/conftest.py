@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 def station_home(tmp_path_factory, monkeypatch, cache):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HEMALUX_HOME", str(home))
+    monkeypatch.setenv("HEMALUX_OPERATOR", "")
     monkeypatch.setenv("HEMALUX_CACHE", str(cache))
     return home
 

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import hemalux_assets
-from hemalux_db.study import Study, create_study
+from hemalux.studies import create_study
+from hemalux_db.study import Study
 from hemalux_domain.images import FRAME_SIDE
 from hemalux_domain.person import Details, Label, LabelSource
 from hemalux_domain.scan import CameraSettings, Digit, Hand, RigKind, RigSettings, Scan, Signal
@@ -36,6 +37,7 @@ def demo_study(signal: Signal) -> Iterator[Study]:
             person = study.people.enrol(details, label, consent=True)
             study.scans.add(person.id, _scan_of(volunteer), volunteer.station)
         yield study
+        study.database.written = False  # no backup of what is about to be thrown away
 
 
 def _scan_of(volunteer: Volunteer) -> Scan:

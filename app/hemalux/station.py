@@ -16,6 +16,7 @@ from hemalux_domain.ids import new_id
 class Station:
     id: str
     """Random, because it goes into exports, and a computer's name is often a person's."""
+    operator: str = ""
     camera: str | None = None
     laser: str | None = None
     """A port, or "none" for a steady lamp."""
@@ -26,6 +27,12 @@ class Station:
     detector: bool = False
     exposure_ms: float | None = None
     exposure_verified: bool = False
+
+    @property
+    def operator_name(self) -> str:
+        """For the audit trail."""
+        login = os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"
+        return os.environ.get("HEMALUX_OPERATOR") or self.operator or login
 
     def with_devices(self, camera: str | None, laser: str | None) -> "Station":
         """Other devices for once. What was measured on the saved ones does not carry over."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from hemalux import station
 from hemalux_db.image_set import read_image_set
-from hemalux_db.location import is_study
-from hemalux_domain.cohort import Cohort
+from hemalux_db.location import Location, is_study, shown
+from hemalux_domain.cohort import Cohort, Selection
 from hemalux_domain.errors import InputError, ModelError
 from hemalux_domain.ledger import UNCOUNTED, EvidenceTest, allowance_for
 from hemalux_domain.progress import Progress, quietly
@@ -33,7 +33,7 @@ _EXTRA = ("torch", "timm", "onnx", "onnxscript", "scipy", "matplotlib", "jinja2"
 
 @dataclass(frozen=True)
 class TrainingOrder:
-    source: Path
+    source: Location
     """A study or an image set."""
     recipes: tuple[str, ...] = (DEFAULT_RECIPE,)
     """One to train, or several to compare."""
@@ -41,6 +41,7 @@ class TrainingOrder:
     weights_folder: Path | None = None
     epochs: int | None = None
     from_scratch: bool = False
+    selection: Selection = field(default_factory=Selection)
     real_only: bool = False
     """The model is meant for a real study, so simulated data is refused before any work."""
 
@@ -49,8 +50,8 @@ def can_train() -> bool:
     return all(find_spec(name) for name in _EXTRA)
 
 
-def audit_source(source: Path, progress: Progress = quietly) -> list[Finding]:
-    with _opened(source, progress) as (cohort, _):
+def audit_source(source: Location, progress: Progress = quietly) -> list[Finding]:
+    with _opened(TrainingOrder(source), progress) as (cohort, _):
         return audit(cohort)
 
 
@@ -96,10 +97,10 @@ def _train(
 ) -> tuple[list["Trained"], list[Finding]]:
     if not can_train():
         raise ModelError(NEEDS_THE_EXTRA)
-    with _opened(order.source, progress) as (cohort, study):
+    with _opened(order, progress) as (cohort, study):
         if order.real_only and cohort.simulated:
             raise ModelError(
-                f"{order.source} holds simulated images, so a real study cannot train on it. "
+                f"{shown(order.source)} is simulated, so a real study cannot train on it. "
                 "Use a simulated study for it."
             )
         findings = audit(cohort)
@@ -113,8 +114,9 @@ def _train(
             cohort = with_voltage(cohort)  # for all of them, so that they have the same people
         results, people = [], len(cohort.members)
         for recipe in recipes:
+            method = ", ".join(filter(None, (recipe.name, str(order.selection))))
             allowance = (
-                allowance_for(study.evidence.tests(), recipe.name, people) if study else UNCOUNTED
+                allowance_for(study.evidence.tests(), method, people) if study else UNCOUNTED
             )
             trained = train(
                 cohort,
@@ -129,7 +131,7 @@ def _train(
             verdicts = {target.question: target.evidence for target in trained.file.card.targets}
             tested = any(evidence.shuffles for evidence in verdicts.values())
             if study and allowance.standing is None and tested:
-                study.evidence.spend(EvidenceTest(datetime.now(UTC), recipe.name, people, verdicts))
+                study.evidence.spend(EvidenceTest(datetime.now(UTC), method, people, verdicts))
             results.append(trained)
     return results, findings
 
@@ -139,13 +141,15 @@ def _naming(recipe: Recipe, progress: Progress) -> Progress:
 
 
 @contextmanager
-def _opened(source: Path, progress: Progress) -> Iterator[tuple[Cohort, "Study | None"]]:
-    if not is_study(source):
-        yield read_image_set(source, progress), None
+def _opened(order: TrainingOrder, progress: Progress) -> Iterator[tuple[Cohort, "Study | None"]]:
+    if not is_study(order.source):
+        if str(order.selection):
+            raise InputError("Only a study can be narrowed. Import the image set into one first.")
+        yield read_image_set(Path(order.source), progress), None
         return
 
-    from hemalux_db.export import study_cohort
-    from hemalux_db.study import open_study
+    from hemalux.studies import open_study
+    from hemalux_db.selection import study_cohort
 
-    with open_study(source) as study:
-        yield study_cohort(study, progress), study
+    with open_study(order.source) as study:
+        yield study_cohort(study, order.selection, progress), study

@@ -17,6 +17,21 @@ def parse_dates(texts: Collection[str]) -> dict[str, date | None]:
 
     The whole column settles whether the day or the month comes first. If it cannot, it is refused.
     """
+    first, *others = date_readings(texts)
+    for other in others:
+        raise ambiguous(next(text for text in first if first[text] != other[text]))
+    return first
+
+
+def parse_day(text: str) -> date:
+    day = parse_dates([text])[text]
+    if day is None:
+        raise InputError(f"'{text}' is not a date. Write it as 2026-03-31.")
+    return day
+
+
+def date_readings(texts: Collection[str]) -> list[dict[str, date | None]]:
+    """One way to read the column, or two where the day could come before or after the month."""
     day_first = {text: _parse(text, _UNAMBIGUOUS + _DAY_FIRST) for text in texts}
     # Nobody writes the month first with dots.
     month_first = {
@@ -25,16 +40,20 @@ def parse_dates(texts: Collection[str]) -> dict[str, date | None]:
     }
     differing = [text for text in day_first if day_first[text] != month_first[text]]
     fitting = [way for way in (day_first, month_first) if all(way[text] for text in differing)]
-    if differing and len(fitting) != 1:
-        raise InputError(
-            f"In the date '{differing[0]}' the day could come before or after the month. "
-            "Write dates as 2026-03-31."
-        )
-    return fitting[0]
+    if not fitting:
+        raise ambiguous(differing[0])
+    return fitting if differing else fitting[:1]
+
+
+def ambiguous(text: str) -> InputError:
+    return InputError(
+        f"In the date '{text}' the day could come before or after the month. "
+        "Write dates as 2026-03-31."
+    )
 
 
 def _parse(text: str, formats: tuple[str, ...]) -> date | None:
-    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
+    if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         return date(1899, 12, 30) + timedelta(int(text[:5]))
     compact = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", text)
     words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", compact)[:3])  # any more is the time of day

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from sqlalchemy import Select, insert, select
 
-from hemalux_db.database import Database
 from hemalux_db.schema import evidence_test, live_reading, model, person, scan
+from hemalux_db.trail import Trail
 from hemalux_domain.blood_group import parse_blood_group
 from hemalux_domain.ids import new_id
 from hemalux_domain.ledger import EvidenceTest
@@ -16,8 +16,8 @@ from hemalux_domain.reading import Reading
 
 
 class EvidenceBook:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, trail: Trail) -> None:
+        self._trail, self._database = trail, trail.database
 
     def tests(self) -> list[EvidenceTest]:
         """Oldest first. Removing a model does not give its test back."""
@@ -27,8 +27,11 @@ class EvidenceBook:
 
     def spend(self, test: EvidenceTest) -> None:
         text = msgspec.json.encode(test).decode()
-        with self._database.writing() as connection:
-            connection.execute(insert(evidence_test).values(id=new_id("E"), at=test.at, test=text))
+        with self._trail.changing() as change:
+            change.note("spent an evidence test", subject=test.method)
+            change.connection.execute(
+                insert(evidence_test).values(id=new_id("E"), at=test.at, test=text)
+            )
 
     def unread_scans(self, card: ModelCard) -> list[str]:
         """Scans of labelled people enrolled after the model was trained, that it has not read."""
@@ -74,7 +77,11 @@ def _later_scans(card: ModelCard) -> Select[Any]:
             live_reading.c.named,
         )
         .select_from(person.join(scan).outerjoin(live_reading, read))
-        .where(person.c.enrolled_at > card.provenance.trained_at, person.c.blood_group.is_not(None))
+        .where(
+            person.c.enrolled_at > card.provenance.trained_at,
+            person.c.blood_group.is_not(None),
+            scan.c.rig.not_like('%"kind":"imported"%'),  # they may be its own training set
+        )
     )
     needs_volts = card.preprocessing.input == "volts"
     return query.where(scan.c.detector_v.is_not(None)) if needs_volts else query

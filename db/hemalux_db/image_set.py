@@ -16,7 +16,7 @@ from hemalux_domain.blood_group import Abo, RareGroup, is_missing, parse_blood_g
 from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.errors import InputError
 from hemalux_domain.images import IMAGE_SUFFIXES, read_picture, shrink
-from hemalux_domain.person import Sex, parse_age, parse_sex
+from hemalux_domain.person import LabelSource, Sex, parse_age, parse_sex, parse_source
 from hemalux_domain.progress import Progress, quietly, tracked
 
 METADATA = "metadata.csv"
@@ -27,6 +27,8 @@ _HEADINGS = {
     "person_id": ("person", "subject", "subject id", "patient", "patient id", "participant id"),
     "day": ("date", "scan date", "collection date", "visit date", "session", "batch"),
     "station": ("site", "centre", "center", "clinic", "device", "location"),
+    "scan_id": (),
+    "label_source": (),
     "rig": (),
     "camera": (),
     "detector_v": ("voltage",),
@@ -51,14 +53,16 @@ class Entry:
     sex: Sex | None = None
     age: int | None = None
     simulated: bool = False
+    scan_id: str = ""
+    label_source: LabelSource | None = None
     rig: str = ""
     detector_v: float | None = None
 
 
 def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
     entries = list_entries(folder)
-    labels, blood_groups = _tidy_labels({entry.label for entry in entries})
-    days = _number_days({entry.day for entry in entries} - {""})
+    labels, blood_groups = tidy_labels({entry.label for entry in entries})
+    days = number_days({entry.day for entry in entries} - {""})
 
     def visit(entry: Entry) -> tuple[float, str, str]:
         return days.get(entry.day, np.inf), entry.station.casefold(), entry.rig
@@ -130,7 +134,10 @@ def _by_subfolder(folder: Path) -> list[Entry]:
 
 
 def _listed(folder: Path, metadata: Path) -> list[Entry]:
-    rows = read_table(metadata, _HEADINGS, required=("file_name", "label"))
+    table = read_table(metadata, _HEADINGS)
+    if not {"file_name", "label"} <= set(table.columns):
+        raise InputError(f"{metadata} has no header row with file_name and label. Add one.")
+    rows = table.rows
     identified = any(row.cells["person_id"] for row in rows)
     entries = []
     for row in rows:
@@ -150,6 +157,8 @@ def _listed(folder: Path, metadata: Path) -> list[Entry]:
                     sex=parse_sex(cells["sex"]),
                     age=parse_age(cells["age"]),
                     simulated=cells["simulated"].casefold() in _YES,
+                    scan_id=cells["scan_id"],
+                    label_source=parse_source(cells["label_source"]),
                     rig=f"{cells['rig']} {cells['camera']}".strip(),
                     detector_v=_volts(cells["detector_v"]),
                 )
@@ -175,7 +184,7 @@ def _image_path(folder: Path, name: str) -> Path:
     return path
 
 
-def _tidy_labels(written: Collection[str]) -> tuple[dict[str, str], bool]:
+def tidy_labels(written: Collection[str]) -> tuple[dict[str, str], bool]:
     """Each label's one spelling ("" for unknown), and whether they are blood groups."""
     groups, errors = {}, []
     for text in sorted(written):
@@ -210,7 +219,7 @@ def _volts(text: str) -> float | None:
     return float(text.replace(",", "."))
 
 
-def _number_days(written: Collection[str]) -> dict[str, int]:
+def number_days(written: Collection[str]) -> dict[str, int]:
     """Dates by the calendar. Other names, such as "day 2" and "day 10", in their natural order."""
 
     def order(text: str) -> tuple[date, str]:

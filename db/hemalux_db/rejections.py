@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from sqlalchemy import func, insert, select
 
-from hemalux_db.database import Database
 from hemalux_db.people import require_person
 from hemalux_db.schema import person, rejection, scan
+from hemalux_db.trail import Trail
 from hemalux_domain.ids import new_id
 from hemalux_domain.person import age_band
 from hemalux_domain.scan import Problem, Rejection
@@ -29,18 +28,20 @@ class RejectionRate:
 
 
 class Rejections:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, trail: Trail) -> None:
+        self._trail, self._database = trail, trail.database
 
     def add(self, person_id: str, what: Rejection, station: str) -> None:
         """No image is kept: it could show anything."""
-        with self._database.writing() as connection:
-            connection.execute(
+        with self._trail.changing() as change:
+            person_id = require_person(change.connection, person_id).id
+            change.note("had a scan rejected", person_id)
+            change.connection.execute(
                 insert(rejection).values(
                     id=new_id("R"),
-                    person_id=require_person(connection, person_id).id,
+                    person_id=person_id,
                     station=station,
-                    at=datetime.now(UTC),
+                    at=change.at,
                     problem=what.problems[0],
                 )
             )

@@ -1,17 +1,19 @@
 """The scans of a study, images included."""
 
-import hashlib
+from datetime import date
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, insert, select, update
 
-from hemalux_db.database import Database
 from hemalux_db.people import require_person
 from hemalux_db.schema import scan as scan_table
 from hemalux_db.schema import scan_image
+from hemalux_db.trail import Change, Trail
+from hemalux_db.verification import sha256
+from hemalux_db.withdrawal import erase
 from hemalux_domain.errors import StudyError
 from hemalux_domain.ids import new_id, tidy_id
 from hemalux_domain.images import FRAME_SIDE, encode_png
@@ -23,8 +25,8 @@ _LISTED = select(*(column for column in scan_table.c if column.name != "trace"))
 
 
 class Scans:
-    def __init__(self, database: Database, *, simulated: bool) -> None:
-        self._database = database
+    def __init__(self, trail: Trail, *, simulated: bool) -> None:
+        self._trail, self._database = trail, trail.database
         self._simulated = simulated
 
     def check_rig(self, kind: RigKind) -> None:
@@ -36,43 +38,33 @@ class Scans:
 
     def add(self, person_id: str, scan: Scan, station: str) -> StoredScan:
         self.check_rig(scan.rig.kind)
-        scan_id = new_id("S")
-        images = [{"scan_id": scan_id, **image} for image in self._encode_images(scan)]
-        with self._database.writing() as connection:
-            connection.execute(
-                insert(scan_table).values(
-                    id=scan_id,
-                    person_id=require_person(connection, person_id).id,
-                    station=station,
-                    day=scan.started_at.astimezone().date(),
-                    started_at=scan.started_at,
-                    hand=scan.hand,
-                    digit=scan.digit,
-                    rig=msgspec.json.encode(scan.rig).decode(),
-                    pulse_bpm=scan.pulse_bpm,
-                    detector_v=scan.detector_v,
-                    frames_sha256=hashlib.sha256(scan.frames.tobytes()).hexdigest(),
-                    frames=scan.frames.tobytes(),
-                    trace=np.column_stack([scan.times_s, scan.colours]).astype("<f4").tobytes(),
-                )
-            )
-            connection.execute(insert(scan_image), images)
-            return _require_scan(connection, scan_id)
+        scan_id, day = new_id("S"), scan.started_at.astimezone().date()
+        images = encode_images(scan, self._simulated)  # before the lock, which others wait for
+        with self._trail.changing() as change:
+            person = require_person(change.connection, person_id)
+            person.require_consent()
+            insert_scan(change, scan_id, person.id, scan, images, station, day)
+            return _require_scan(change.connection, scan_id)
 
     def of(self, person_id: str) -> list[StoredScan]:
         """Oldest first."""
         query = _LISTED.where(scan_table.c.person_id == tidy_id(person_id))
         with self._database.reading() as connection:
-            rows = connection.execute(query.order_by(scan_table.c.started_at))
-            return [_stored(row) for row in rows]
+            found = [_stored(row) for row in connection.execute(query)]
+        return sorted(found, key=lambda each: (each.day or date.min, each.started_at, each.id))
 
     def get(self, scan_id: str) -> StoredScan:
         with self._database.reading() as connection:
             return _require_scan(connection, scan_id)
 
+    def stations(self) -> list[str]:
+        query = select(scan_table.c.station).distinct().order_by(scan_table.c.station)
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))
+
     def other_owner(self, scan: StoredScan) -> str | None:
         """Someone else who has the very same frames, as when one video is replayed for both."""
-        same = scan_table.c.frames_sha256 == hashlib.sha256(scan.frames.tobytes()).hexdigest()
+        same = scan_table.c.frames_sha256 == sha256(scan.frames.tobytes())
         query = select(scan_table.c.person_id).where(same, scan_table.c.person_id != scan.person_id)
         with self._database.reading() as connection:
             owner: str | None = connection.scalar(query.limit(1))
@@ -94,50 +86,97 @@ class Scans:
             return np.frombuffer(connection.execute(query).scalar_one(), "<f4").reshape(-1, 4)
 
     def move(self, scan_id: str, person_id: str) -> StoredScan:
-        with self._database.writing() as connection:
-            scan_id = _require_scan(connection, scan_id).id
-            connection.execute(
-                update(scan_table)
-                .where(scan_table.c.id == scan_id)
-                .values(person_id=require_person(connection, person_id).id)
+        with self._trail.changing() as change:
+            was = _require_scan(change.connection, scan_id)
+            owner = require_person(change.connection, person_id)
+            owner.require_consent()
+            filing = {"person_id": owner.id, "filed_at": change.at}
+            change.connection.execute(
+                update(scan_table).where(scan_table.c.id == was.id).values(filing)
             )
-            return _require_scan(connection, scan_id)
+            change.note(f"moved a scan from {was.person_id}", owner.id, was.id)
+            return _require_scan(change.connection, was.id)
 
     def delete(self, scan_id: str) -> None:
-        with self._database.writing() as connection:
-            scan_id = _require_scan(connection, scan_id).id
-            connection.execute(delete(scan_table).where(scan_table.c.id == scan_id))
+        with self._trail.changing() as change:
+            scan = _require_row(change.connection, scan_id)  # a damaged one must be deletable
+            erase(change, [scan.id])
+            change.note("deleted a scan", scan.person_id, scan.id)
 
-    def _encode_images(self, scan: Scan) -> list[dict[str, object]]:
-        """Noise does not compress, so a very noisy scan keeps fewer full-size frames."""
-        height, width, _ = scan.full_frames[0].shape
-        room = _IMAGE_BYTES_PER_PIXEL * height * width
-        dark = [] if scan.dark_frame is None else [scan.dark_frame]
-        images: list[dict[str, object]] = []
-        for position, pixels in enumerate([*dark, *scan.full_frames]):
-            png = encode_png(pixels, simulated=self._simulated)
-            room -= len(png)
-            if room >= 0 or position <= len(dark):
-                images.append({"laser_off": position < len(dark), "position": position, "png": png})
-        return images
+
+def insert_scan(
+    change: Change,
+    scan_id: str,
+    person_id: str,
+    scan: Scan,
+    images: list[dict[str, object]],
+    station: str,
+    day: date | None,
+) -> None:
+    frames = scan.frames.tobytes()
+    trace = np.column_stack([scan.times_s, scan.colours]).astype("<f4").tobytes()
+    row = {
+        "id": scan_id,
+        "person_id": person_id,
+        "filed_at": change.at,
+        "station": station,
+        "day": day,
+        "started_at": scan.started_at,
+        "hand": scan.hand,
+        "digit": scan.digit,
+        "rig": msgspec.json.encode(scan.rig).decode(),
+        "pulse_bpm": scan.pulse_bpm,
+        "detector_v": scan.detector_v,
+        "images": len(images),
+        "frames_sha256": sha256(frames),
+        "trace_sha256": sha256(trace),
+        "frames": frames,
+        "trace": trace,
+    }
+    change.connection.execute(insert(scan_table), row)
+    change.connection.execute(
+        insert(scan_image), [{"scan_id": scan_id, **image} for image in images]
+    )
+    change.note("scanned", person_id, scan_id)
+
+
+def encode_images(scan: Scan, simulated: bool) -> list[dict[str, object]]:
+    """Noise does not compress, so a very noisy scan keeps fewer full-size frames."""
+    height, width, _ = scan.full_frames[0].shape
+    room = _IMAGE_BYTES_PER_PIXEL * height * width
+    dark = [] if scan.dark_frame is None else [scan.dark_frame]
+    images: list[dict[str, object]] = []
+    for position, pixels in enumerate([*dark, *scan.full_frames]):
+        png = encode_png(pixels, simulated=simulated)
+        room -= len(png)
+        if room >= 0 or position <= len(dark):
+            about = {"laser_off": position < len(dark), "position": position}
+            images.append({**about, "sha256": sha256(png), "png": png})
+    return images
 
 
 def _require_scan(connection: Connection, scan_id: str) -> StoredScan:
+    return _stored(_require_row(connection, scan_id))
+
+
+def _require_row(connection: Connection, scan_id: str) -> Row[Any]:
     row = connection.execute(_LISTED.where(scan_table.c.id == tidy_id(scan_id))).first()
     if row is None:
         raise StudyError(f"This study has no scan '{scan_id}'. Look it up with 'hemalux scans'.")
-    return _stored(row)
+    return row
 
 
 def _stored(row: Row[Any]) -> StoredScan:
+    if sha256(row.frames) != row.frames_sha256:
+        raise StudyError(f"Scan {row.id} is damaged. Run 'hemalux verify', and restore a backup.")
     return StoredScan(
         id=row.id,
         person_id=row.person_id,
         station=row.station,
         day=row.day,
         started_at=row.started_at,
-        hand=Hand(row.hand),
-        digit=Digit(row.digit),
+        hand=row.hand and Hand(row.hand),
+        digit=row.digit and Digit(row.digit),
         rig=msgspec.json.decode(row.rig, type=RigSettings),
         frames=np.frombuffer(row.frames, np.uint8).reshape(-1, FRAME_SIDE, FRAME_SIDE, 3),
         pulse_bpm=row.pulse_bpm,

@@ -1,6 +1,7 @@
 """The study's tables as they are today. `migrations/` is how a database comes to have them."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     Boolean,
@@ -8,8 +9,9 @@ from sqlalchemy import (
     Date,
     DateTime,
     Dialect,
-    Float,
+    Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -17,6 +19,8 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
+from sqlalchemy.schema import SchemaItem
+from sqlalchemy.types import TypeEngine
 
 REVISION = "0001"
 """The newest migration. Knowing it here spares every start the import of Alembic."""
@@ -43,108 +47,126 @@ metadata = MetaData(
     }
 )
 
-study = Table(
+
+def _owner(table: str, *, primary_key: bool = False) -> Column[str]:
+    """Deleting the owner deletes the row."""
+    owner = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(f"{table}_id", Text, owner, primary_key=primary_key, nullable=False, index=True)
+
+
+def _table(name: str, *parts: SchemaItem) -> Table:
+    return Table(name, metadata, Column("id", Text, primary_key=True), *parts)
+
+
+def _required(kind: type[TypeEngine[Any]], *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+study = _table(
     "study",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("created_at", Moment, nullable=False),
-    Column("simulated", Boolean, nullable=False),
-    Column("signal", Text, nullable=False),
+    *_required(Boolean, "simulated"),
+    *_required(Text, "signal"),
     Column("active_model_id", Text, ForeignKey("model.id", ondelete="SET NULL")),
+    Column("pin_hash", Text),
+    Column("pin_wait_until", Moment),
+    *_required(Integer, "pin_failures", "purges_owed"),
+    Column("copied_up_to", Text),  # in a backup: the last entry of the trail that it holds
 )
 
-person = Table(
+consent_text = _table("consent_text", *_required(Moment, "added_at"), *_required(Text, "text"))
+
+person = _table(
     "person",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("enrolled_at", Moment, nullable=False, index=True),
+    *_required(Moment, "enrolled_at", "updated_at"),
+    Column("consent_id", Text, ForeignKey("consent_text.id")),
     Column("consented_at", Moment),
-    Column("name", Text, nullable=False),
-    Column("contact", Text, nullable=False),
+    *_required(Text, "name", "contact", "reference"),
+    Column("name_key", Text, index=True),
+    Column("contact_key", Text, index=True),
     Column("age", Integer),
     Column("sex", Text),
+    # What the person's labels add up to. All three are null while they conflict.
     Column("blood_group", Text, index=True),
     Column("label_source", Text),
     Column("label_written", Text),
+    Column("in_conflict", Boolean, nullable=False, index=True),
+    Index("ix_person_order", "enrolled_at", "id"),
+)
+
+label = _table(
+    "label",
+    _owner("person"),
+    *_required(Moment, "at"),
+    *_required(Text, "author"),
+    *(Column(name, Text) for name in ("blood_group", "label_source", "label_written")),
+    *_required(Boolean, "replaced"),
 )
 
 # A plain index of words. A full-text index would keep a deleted name, even after VACUUM.
 search_word = Table(
     "search_word",
     metadata,
-    Column("word", Text, primary_key=True),
-    Column(
-        "person_id", Text, ForeignKey("person.id", ondelete="CASCADE"), primary_key=True, index=True
-    ),
+    Column("word", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
+    _owner("person", primary_key=True),
 )
 
-scan = Table(
+scan = _table(
     "scan",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column(
-        "person_id", Text, ForeignKey("person.id", ondelete="CASCADE"), nullable=False, index=True
-    ),
-    Column("station", Text, nullable=False),
-    Column("day", Date, nullable=False),
-    Column("started_at", Moment, nullable=False),
-    Column("hand", Text, nullable=False),
-    Column("digit", Text, nullable=False),
-    Column("rig", Text, nullable=False),
-    Column("pulse_bpm", Float),
-    Column("detector_v", Float),
+    _owner("person"),
+    *_required(Moment, "filed_at", "started_at"),
+    *_required(Text, "station", "rig", "trace_sha256"),
+    Column("day", Date),
+    Column("hand", Text),
+    Column("digit", Text),
+    Column("pulse_bpm", Double),
+    Column("detector_v", Double),
+    *_required(Integer, "images"),
     Column("frames_sha256", Text, nullable=False, index=True),
-    Column("frames", LargeBinary, nullable=False),
-    Column("trace", LargeBinary, nullable=False),
+    *_required(LargeBinary, "frames", "trace"),  # last, so that the rest is read without them
 )
 
 scan_image = Table(
     "scan_image",
     metadata,
-    Column("scan_id", Text, ForeignKey("scan.id", ondelete="CASCADE"), primary_key=True),
-    Column("laser_off", Boolean, primary_key=True),
+    _owner("scan", primary_key=True),
     Column("position", Integer, primary_key=True),
-    Column("png", LargeBinary, nullable=False),
+    *_required(Boolean, "laser_off"),
+    *_required(Text, "sha256"),
+    *_required(LargeBinary, "png"),
 )
 
-rejection = Table(
-    "rejection",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column(
-        "person_id", Text, ForeignKey("person.id", ondelete="CASCADE"), nullable=False, index=True
-    ),
-    Column("station", Text, nullable=False),
-    Column("at", Moment, nullable=False),
-    Column("problem", Text, nullable=False),
+rejection = _table(
+    "rejection", _owner("person"), *_required(Moment, "at"), *_required(Text, "station", "problem")
 )
 
-evidence_test = Table(
-    "evidence_test",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("at", Moment, nullable=False),
-    Column("test", Text, nullable=False),
+model = _table(
+    "model",
+    *_required(Moment, "added_at"),
+    *_required(Text, "name", "sha256", "card"),
+    *_required(LargeBinary, "content"),
 )
+
+evidence_test = _table("evidence_test", *_required(Moment, "at"), *_required(Text, "test"))
 
 # What each model said about later scans. These are readings, and never become labels.
 live_reading = Table(
     "live_reading",
     metadata,
-    Column("model_id", Text, ForeignKey("model.id", ondelete="CASCADE"), primary_key=True),
-    Column(
-        "scan_id", Text, ForeignKey("scan.id", ondelete="CASCADE"), primary_key=True, index=True
-    ),
+    _owner("model", primary_key=True),
+    _owner("scan", primary_key=True),
     Column("top", Text),
     Column("named", Text),
 )
 
-model = Table(
-    "model",
+# The ids of people who withdrew, and of scans and models that were deleted.
+tombstone = _table("tombstone")
+
+trail = Table(
+    "trail",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("added_at", Moment, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("card", Text, nullable=False),
-    Column("content", LargeBinary, nullable=False),
+    Column("place", Integer, primary_key=True),  # the order of arrival in this copy of the study
+    Column("id", Text, nullable=False, unique=True, index=True),
+    Column("at", Moment, nullable=False, index=True),
+    *_required(Text, "operator", "station", "action", "subject"),
+    Column("person_id", Text, index=True),
 )

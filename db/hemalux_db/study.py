@@ -1,47 +1,131 @@
-"""A study: one private folder that holds one SQLite file."""
+"""A study: a private folder that holds one SQLite file and its backup, or a PostgreSQL database."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, inspect, select, update
 
-from hemalux_db import schema
-from hemalux_db.database import Database
+from hemalux_db import backups, schema
+from hemalux_db.consent import Consent, add_starting_text
+from hemalux_db.database import Database, has_study
 from hemalux_db.evidence import EvidenceBook
-from hemalux_db.location import FILE_NAME, is_study, study_folder
+from hemalux_db.location import FILE_NAME, Location, is_study, is_url, study_folder
+from hemalux_db.merging import Merged, merge
 from hemalux_db.models import Models
-from hemalux_db.people import People
+from hemalux_db.people import People, require_person
+from hemalux_db.pin import Pin
 from hemalux_db.rejections import Rejections
 from hemalux_db.scans import Scans
-from hemalux_domain.errors import StudyError
-from hemalux_domain.files import new_folder
+from hemalux_db.trail import Actor, Trail
+from hemalux_db.withdrawal import erase
+from hemalux_domain.errors import StudyError, explain
+from hemalux_domain.files import new_file, new_folder
 from hemalux_domain.ids import new_id
+from hemalux_domain.progress import Progress, quietly
 from hemalux_domain.scan import Signal
 
+NOBODY = Actor()
 
-@dataclass(frozen=True)
+_log = logging.getLogger(__name__)
+
+
 class Study:
     """Safe to share between threads and between processes."""
 
-    folder: Path
-    id: str
-    simulated: bool
-    signal: Signal
-    """What the simulated box plants in this study's fingers."""
-    people: People
-    scans: Scans
-    rejections: Rejections
-    models: Models
-    evidence: EvidenceBook
-    database: Database
+    def __init__(self, location: Location, database: Database, actor: Actor) -> None:
+        database.bring_up_to_date()
+        with database.reading() as connection:
+            row = connection.execute(select(schema.study)).one()
+        self.location, self.database = location, database
+        self.id: str = row.id
+        """Secret from exports, because imported people's ids are derived from it."""
+        self.simulated: bool = row.simulated
+        self.signal = Signal(row.signal)
+        self.trail = Trail(database, actor)
+        self.people, self.consent, self.pin = (
+            People(self.trail),
+            Consent(self.trail),
+            Pin(self.trail),
+        )
+        self.scans = Scans(self.trail, simulated=self.simulated)
+        self.models = Models(self.trail, simulated=self.simulated)
+        self.rejections, self.evidence = Rejections(self.trail), EvidenceBook(self.trail)
 
     @property
     def name(self) -> str:
-        return self.folder.resolve().name
+        if is_url(self.location):
+            return self.database.shown.rpartition("/")[2]
+        return Path(self.location).resolve().name
+
+    def withdraw(self, person_id: str) -> str:
+        """Remove a person, their scans and their labels, from the automatic backup too."""
+        with self.trail.changing() as change:
+            person_id = require_person(change.connection, person_id).id
+            erase(change, [person_id])
+            change.note("withdrew", person_id)
+        self.purge()
+        return person_id
+
+    def purge(self) -> None:
+        """Clear every trace of those who withdrew, if that is still owed. Opening a study does."""
+        owed_column = schema.study.c.purges_owed
+        with self.database.reading() as connection:
+            owed = connection.scalar(select(owed_column))
+        if not owed:
+            return
+        if self.database.file:
+            backups.update_automatic(self.database, purging=True)
+        self.database.compact()
+        with self.database.writing() as connection:  # unless another has come meanwhile
+            connection.execute(
+                update(schema.study).where(owed_column == owed).values(purges_owed=0)
+            )
+
+    def merge(
+        self, other: "Study", also_buried: Collection[str] = (), progress: Progress = quietly
+    ) -> Merged:
+        """Take in all that the other has. It is left as it is."""
+        if other.simulated != self.simulated:
+            raise StudyError("A simulated study and a real one cannot be merged.")
+        if self.database.shown == other.database.shown:
+            return Merged()
+        with self.trail.changing() as change:
+            done = merge(other.database, change, also_buried=also_buried, progress=progress)
+            if done != Merged():
+                change.note("merged another study in")
+        self.purge()
+        return done
+
+    def back_up(self, file: Path, progress: Progress = quietly) -> Merged:
+        """One whole file. It replaces an earlier backup of this study, and nothing else."""
+        if file.exists():
+            try:
+                with open_copy(file) as earlier:
+                    replaceable = (
+                        earlier.id == self.id and file.is_file() and file.name != FILE_NAME
+                    )
+            except StudyError:
+                replaceable = False
+            if not replaceable:
+                raise StudyError(
+                    f"{file} exists and is not a backup of this study. Choose another."
+                )
+        with new_file(file) as draft, closing(Database(draft)) as target:
+            return backups.copy_study(self.database, target, progress=progress)
+
+    def back_up_automatically(self) -> None:
+        """If anything was written. A failure loses nothing, and the next call catches up."""
+        if self.database.file and self.database.written:
+            self.database.written = False
+            with _logging_failure("The automatic backup"):
+                backups.update_automatic(self.database, purging=False)
 
     def close(self) -> None:
+        if Path(self.location).is_dir():
+            self.back_up_automatically()
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -51,55 +135,106 @@ class Study:
         self.close()
 
 
-def create_study(folder: Path, *, simulated: bool = False, signal: Signal = Signal.NONE) -> Study:
-    if is_study(folder):
-        raise StudyError(f"{folder} is already a study. Use it as it is, or choose a new folder.")
+def create_study(
+    location: Location,
+    *,
+    simulated: bool = False,
+    signal: Signal = Signal.NONE,
+    actor: Actor = NOBODY,
+) -> Study:
     if signal is not Signal.NONE and not simulated:
         raise StudyError("Only a simulated study can have a planted signal. Add --simulated.")
-    with new_folder(folder) as draft:
-        (draft / FILE_NAME).touch(mode=0o600)
-        database = Database(draft / FILE_NAME)
-        try:
-            database.create_tables()
-            with database.writing() as connection:
-                connection.execute(
-                    insert(schema.study).values(
-                        id=new_id("T"),
-                        created_at=datetime.now(UTC),
-                        simulated=simulated,
-                        signal=signal,
-                    )
-                )
-        finally:
-            database.close()
-    folder.chmod(0o700)
-    return open_study(folder)
+
+    from hemalux_db import migrations
+
+    with _new_database(location) as database, Trail(database, actor).changing() as change:
+        migrations.upgrade(change.connection)
+        row = {"id": new_id("T", blocks=6), "simulated": simulated, "signal": signal}
+        change.connection.execute(insert(schema.study).values(**row, pin_failures=0, purges_owed=0))
+        add_starting_text(change.connection)
+        change.note("started the study")
+    return open_study(location, actor)
 
 
-def open_study(folder: Path) -> Study:
-    folder = study_folder(folder)
+def restore_study(
+    backup: Study,
+    location: Location,
+    also_buried: Collection[str] = (),
+    actor: Actor = NOBODY,
+    progress: Progress = quietly,
+) -> Merged:
+    """Into a new place, or into a study that exists, which keeps all that it has."""
+    if _holds_a_study(location):
+        with open_study(location, actor) as study:
+            return study.merge(backup, also_buried, progress)
+    with _new_database(location) as database:
+        done = backups.copy_study(backup.database, database, also_buried, progress)
+        Trail(database, actor).note("restored the study")
+    return done
+
+
+def open_study(location: Location, actor: Actor = NOBODY) -> Study:
+    study = _opened(location, actor)
+    with _logging_failure("Finishing a withdrawal"):
+        study.purge()
+    return study
+
+
+def open_copy(location: Location) -> Study:
+    """A study or a backup's file, only to read from."""
+    if Path(location).is_file() and not is_study(location):
+        return _checked(location, Database(location), NOBODY)
+    return _opened(location, NOBODY)
+
+
+def _opened(location: Location, actor: Actor) -> Study:
+    if is_url(location):
+        return _checked(location, Database(location), actor)
+    folder = study_folder(location)
     if not is_study(folder):
         raise StudyError(
             f"{folder} is not a study: there is no {FILE_NAME} in it. "
             "Check the folder's name, or start a study with 'hemalux init FOLDER'."
         )
-    database = Database(folder / FILE_NAME)
+    return _checked(folder, Database(folder / FILE_NAME), actor)
+
+
+def _checked(location: Location, database: Database, actor: Actor) -> Study:
     try:
-        database.bring_up_to_date()
-        with database.reading() as connection:
-            row = connection.execute(select(schema.study)).one()
+        return Study(location, database, actor)
     except BaseException:
         database.close()
         raise
-    return Study(
-        folder=folder,
-        id=row.id,
-        simulated=row.simulated,
-        signal=Signal(row.signal),
-        people=People(database),
-        scans=Scans(database, simulated=row.simulated),
-        rejections=Rejections(database),
-        models=Models(database, simulated=row.simulated),
-        evidence=EvidenceBook(database),
-        database=database,
-    )
+
+
+def _holds_a_study(location: Location) -> bool:
+    if not is_url(location):
+        return is_study(location)
+    with closing(Database(location)) as database, database.reading() as connection:
+        return has_study(connection)
+
+
+@contextmanager
+def _new_database(location: Location) -> Iterator[Database]:
+    if _holds_a_study(location):
+        raise StudyError("That is already a study. Use it as it is, or choose a new place.")
+    if is_url(location):
+        with closing(Database(location)) as database:
+            with database.reading() as connection:
+                if inspect(connection).get_table_names():
+                    raise StudyError(f"{database.shown} holds other tables. Use an empty database.")
+            yield database
+        return
+    with new_folder(Path(location)) as draft:
+        (draft / FILE_NAME).touch(mode=0o600)
+        with closing(Database(draft / FILE_NAME)) as database:
+            yield database
+    Path(location).chmod(0o700)
+
+
+@contextmanager
+def _logging_failure(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (StudyError, OSError) as error:
+        _log.warning("%s failed, and will be tried again: %s", what, explain(error))

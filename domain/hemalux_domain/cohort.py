@@ -1,10 +1,11 @@
 """Labelled frames, person by person: what a study or an image set hands to training."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from enum import StrEnum
 
 from hemalux_domain.images import Pixels
-from hemalux_domain.person import Sex
+from hemalux_domain.person import LabelSource, Sex
 from hemalux_domain.reading import Question
 
 
@@ -44,6 +45,7 @@ class Cohort:
     """People with frames who were left out because their label is not known."""
     conflicts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """People who were left out because they have several labels, with those labels."""
+    selection: str = ""
 
     def answers(self) -> dict[Question, list[str]]:
         """Each member's class, for each question. It is empty where RhD is not known."""
@@ -54,6 +56,42 @@ class Cohort:
             Question.ABO: [label.rstrip("+-") for label in labels],
             Question.RHD: [label.lstrip("ABO") for label in labels],
         }
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a study's labelled scans to use. What is left empty does not narrow it."""
+
+    label_sources: frozenset[LabelSource] = frozenset()
+    stations: frozenset[str] = frozenset()
+    since: date | None = None
+    until: date | None = None
+
+    def takes_label(self, source: LabelSource) -> bool:
+        return not self.label_sources or source in self.label_sources
+
+    def takes_scan(self, station: str, day: date | None) -> bool:
+        if self.stations and station.casefold() not in map(str.casefold, self.stations):
+            return False
+        if day is None:
+            return not (self.since or self.until)
+        return (self.since or day) <= day <= (self.until or day)
+
+    def __str__(self) -> str:
+        parts = {
+            "labels from": " or ".join(sorted(self.label_sources)),
+            "station": " or ".join(sorted(self.stations)),
+            "from": self.since,
+            "until": self.until,
+        }
+        return ", ".join(f"{words} {value}" for words, value in parts.items() if value)
+
+
+class ExportFormat(StrEnum):
+    IMAGEFOLDER = "imagefolder"
+    NPZ = "npz"
+    CSV = "csv"
+    XLSX = "xlsx"
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,21 @@ _DRAFTS = ".hemalux-*.part"  # only a crash leaves one behind
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    with new_file(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a private draft, which is on the disk at `path` when the block ends well."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(_draft_name())
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
+        draft.touch(mode=0o600)
+        yield draft
+        with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:

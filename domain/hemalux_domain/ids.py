@@ -1,5 +1,7 @@
 """Ids that stations make alone, that never collide, and that a person can read out and type."""
 
+import hashlib
+import re
 import secrets
 
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's base 32: no I, L, O or U
@@ -8,7 +10,16 @@ _LOOK_ALIKES = str.maketrans("OIL", "011")
 
 def new_id(kind: str, blocks: int = 3) -> str:
     """Such as `P-7K3M-9QXD-2F4A`. The letter in front keeps spreadsheets from seeing a number."""
-    return "-".join([kind, *("".join(_letter() for _ in range(4)) for _ in range(blocks))])
+    return _spelt(kind, secrets.token_bytes(4 * blocks))
+
+
+def derived_id(kind: str, secret: str, what: str) -> str:
+    """Always the same for the same `what`, which cannot be guessed from it without the secret."""
+    return _spelt(kind, hashlib.sha256(f"{secret} {what}".encode()).digest()[:12])
+
+
+def is_person_id(typed: str) -> bool:
+    return bool(re.fullmatch(rf"P(-[{_ALPHABET}]{{4}}){{3}}", tidy_id(typed)))
 
 
 def tidy_id(typed: str) -> str:
@@ -16,5 +27,6 @@ def tidy_id(typed: str) -> str:
     return typed.strip().upper().translate(_LOOK_ALIKES)
 
 
-def _letter() -> str:
-    return secrets.choice(_ALPHABET)
+def _spelt(kind: str, randomness: bytes) -> str:
+    letters = "".join([_ALPHABET[byte % 32] for byte in randomness])
+    return "-".join([kind, *(letters[start : start + 4] for start in range(0, len(letters), 4))])

@@ -1,8 +1,9 @@
 """All that a model file says about its network: classes, calibration, evidence and origin."""
 
+import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -23,6 +24,17 @@ MIN_NAMED_IN_CLASS = 10
 
 MIN_NAMED = 59
 """The fewest answers, all of them right, that show an error rate under 5% with 95% confidence."""
+
+
+def people_wanted(class_name: str) -> int:
+    """In one class, for naming. Twice the least, because a model is not sure of everyone."""
+    return MIN_NAMED if class_name == Rhd.NEGATIVE else 2 * MIN_NAMED_IN_CLASS
+
+
+def person_marks(model_id: str, person_ids: Iterable[str]) -> bytes:
+    """They let a study see that someone who withdrew is in a model, without listing anyone."""
+    marks = (hashlib.sha256(f"{model_id} {each}".encode()).digest()[:8] for each in person_ids)
+    return b"".join(sorted(marks))
 
 
 @dataclass(frozen=True)
@@ -111,12 +123,8 @@ class Target:
     def shortfall(self) -> dict[str, int]:
         """How many more people each class needs before naming is within reach."""
         have = dict(zip(self.classes, self.people_by_class, strict=True))
-        lacking = {
-            # Twice the least, because a model is not sure of everyone.
-            name: (MIN_NAMED if name == Rhd.NEGATIVE else 2 * MIN_NAMED_IN_CLASS)
-            - have.get(name, 0)
-            for name in self.question.classes or self.classes
-        }
+        names = self.question.classes or self.classes
+        lacking = {name: people_wanted(name) - have.get(name, 0) for name in names}
         return {name: number for name, number in lacking.items() if number > 0}
 
 
@@ -147,6 +155,8 @@ class Provenance:
     copies: int
     """People who were not scored, because their frames copy someone else's."""
     unlabelled: int
+    selection: str
+    """Which of a study's scans were used, where not all."""
     evidence_test: int | None
     """Which of its study's tests the verdict is from."""
     verdict_stands: bool
@@ -164,11 +174,16 @@ class ModelCard:
     familiar_within: float
     """The greatest novelty of an image that still gets a prediction."""
     provenance: Provenance
+    trained_on: bytes = field(repr=False)
+    """See `person_marks`."""
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self) -> None:
         if not self.targets:
             raise ValueError("a model needs a target")
+
+    def learnt_from(self, person_ids: Iterable[str]) -> int:
+        return sum(person_marks(self.id, [each]) in self.trained_on for each in person_ids)
 
     @property
     def blood_groups(self) -> bool:

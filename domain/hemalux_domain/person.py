@@ -1,6 +1,8 @@
 """A volunteer, and the label that their scans carry."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -42,17 +44,33 @@ class Details:
     contact: str = field(default="", repr=False)
     age: int | None = None
     sex: Sex | None = None
+    reference: str = field(default="", repr=False)
+    """The site's own id for the person, from a roster."""
 
     def __post_init__(self) -> None:
         if self.age is not None and not 0 <= self.age <= MAX_AGE:
             raise InputError(f"An age of {self.age} is not possible. Give 0 to {MAX_AGE} years.")
-        for what in ("name", "contact"):
+        for what in ("name", "contact", "reference"):
             text = " ".join(unicodedata.normalize("NFC", getattr(self, what)).split())
             if len(text) > MAX_TEXT_LENGTH:
                 raise InputError(f"The {what} is too long. Keep to {MAX_TEXT_LENGTH} characters.")
             if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):
                 raise InputError(f"The {what} holds a character that is not text. Type it again.")
             object.__setattr__(self, what, text)
+
+    def could_be(self, other: "Details") -> bool:
+        """Whether age and sex leave it possible that these are one person."""
+        ages = self.age is None or other.age is None or abs(self.age - other.age) <= 1
+        return ages and (self.sex is None or other.sex is None or self.sex is other.sex)
+
+
+@dataclass(frozen=True)
+class LabelEntry:
+    label: Label | None
+    """None is a decision that the group is not known after all."""
+    author: str
+    at: datetime
+    replaced: bool
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,25 @@ class Person:
     label: Label | None
     enrolled_at: datetime
     scans: int
+    consent_id: str | None
+    """The text that they agreed to. None for someone imported, who has yet to be asked."""
+    in_conflict: bool
+    """Their labels disagree, so they have none until that is settled."""
+
+    def require_consent(self) -> None:
+        if self.consent_id is None:
+            raise InputError(
+                f"{self.id} has not consented yet. Show them the consent text, and record their "
+                "answer on the Scan page or with 'hemalux consent'."
+            )
+
+
+def agreed_label(labels: Sequence[Label]) -> Label | None:
+    """From the best source, if all agree. "B" agrees with "B+". No source overrules another."""
+    rhds = {label.group.rhd for label in labels} - {None}
+    if len({label.group.abo for label in labels}) != 1 or len(rhds) > 1:
+        return None
+    return min(labels, key=lambda each: (list(LabelSource).index(each.source), not each.group.rhd))
 
 
 _SEXES = {
@@ -86,11 +123,22 @@ def parse_sex(text: str) -> Sex | None:
     raise InputError(f"'{text}' is not a sex that Hemalux knows. Write female, male or other.")
 
 
+def parse_source(text: str) -> LabelSource | None:
+    if is_missing(text):
+        return None
+    for word, source in {**{s.value: s for s in LabelSource}, "gel": LabelSource.CARD}.items():
+        if text.casefold().startswith(word):
+            return source
+    raise InputError(f"'{text}' is not a source of a label. Write lab, card or self.")
+
+
 def parse_age(text: str) -> int | None:
     """Whole years, from `34`, or from the `34.0` and `34,5` that spreadsheets write."""
     if is_missing(text):
         return None
-    years, _, fraction = text.strip().replace(",", ".").partition(".")
+    years, _, fraction = (
+        re.sub(r"(?i)\s*(y|yrs?|years?)\.?$", "", text.strip()).replace(",", ".").partition(".")
+    )
     if not (years + fraction).isdecimal() or not 0 < len(years) <= 3 or int(years) > MAX_AGE:
         raise InputError(f"'{text}' is not an age. Give whole years, from 0 to {MAX_AGE}.")
     return int(years)

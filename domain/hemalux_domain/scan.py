@@ -29,6 +29,8 @@ class RigKind(StrEnum):
     """A live camera with a steady light that Hemalux does not switch."""
     REPLAY = "replay"
     """A video file in place of the camera."""
+    IMPORTED = "imported"
+    """Pictures from an image set."""
     SIMULATED = "simulated"
 
 
@@ -105,13 +107,15 @@ class RigSettings:
     """The share of full power, or None with no laser."""
     exposure_verified: bool = False
     """At set-up, the picture's brightness was seen to follow the exposure."""
+    imported_from: str = ""
+    """The rig that an image set gave for its pictures."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
     started_at: datetime
-    hand: Hand
-    digit: Digit
+    hand: Hand | None
+    digit: Digit | None
     rig: RigSettings
     dark_frame: Pixels | None
     """Taken with the laser off. A lamp or a replay has none."""
@@ -137,11 +141,11 @@ class StoredScan:
     id: str
     person_id: str
     station: str
-    day: date
+    day: date | None
     """At the station, in its own time zone."""
     started_at: datetime
-    hand: Hand
-    digit: Digit
+    hand: Hand | None
+    digit: Digit | None
     rig: RigSettings
     frames: Pixels
     pulse_bpm: float | None

@@ -67,7 +67,7 @@ def test_simulate_train_and_predict(hemalux, tmp_path):
 
 
 def test_a_simulated_study_scans_and_reads_with_the_box(hemalux, simulated_study, demo_model):
-    at = ("--study", simulated_study.folder)
+    at = ("--study", simulated_study.location)
     person = enrol(simulated_study, "AB+")
     hemalux("model", "add", demo_model, *at)
     scan = ("scan", *at, "--person", person.id, "--seconds", 2)
@@ -78,7 +78,7 @@ def test_a_simulated_study_scans_and_reads_with_the_box(hemalux, simulated_study
 
 
 def test_people_and_scans_are_put_right(hemalux, study):
-    at = ("--study", study.folder)
+    at = ("--study", study.location)
     wrong, right = enrol(study, "A+", scans=2, age=30), enrol(study)
     edited = hemalux("edit", wrong.id, *at, "--blood-group", "?", "--name", "[b]", "--json").json
     assert (edited["blood_group"], edited["age"]) == (None, 30)
@@ -93,7 +93,7 @@ def test_people_and_scans_are_put_right(hemalux, study):
 
 
 def test_models_go_into_a_study_and_out_again(hemalux, simulated_study, demo_model, tmp_path):
-    at = ("--study", simulated_study.folder)
+    at = ("--study", simulated_study.location)
     other = tmp_path / "other"
     other.write_bytes(hemalux_assets.demo_model("none"))
     first, second = (hemalux("model", "add", m, *at, "--json").json for m in (demo_model, other))
@@ -122,7 +122,7 @@ def test_models_go_into_a_study_and_out_again(hemalux, simulated_study, demo_mod
 )
 def test_a_rig_that_cannot_be_used_stores_nothing(hemalux, study, options, message):
     person = enrol(study)
-    done = hemalux("scan", "--study", study.folder, "--person", person.id, *options, code=1)
+    done = hemalux("scan", "--study", study.location, "--person", person.id, *options, code=1)
     assert message in done.err
     assert len(done.err.splitlines()) == 1
     assert study.scans.of(person.id) == []
@@ -130,29 +130,34 @@ def test_a_rig_that_cannot_be_used_stores_nothing(hemalux, study, options, messa
 
 def test_a_missing_camera_never_falls_back_to_the_simulator(hemalux, simulated_study):
     person = enrol(simulated_study)
-    scan = ("scan", "--study", simulated_study.folder, "--person", person.id)
+    scan = ("scan", "--study", simulated_study.location, "--person", person.id)
     hemalux(*scan, "--camera", 97, "--laser", "none", code=1)
     assert simulated_study.scans.of(person.id) == []
 
 
 def test_a_rejected_scan_exits_with_1_and_gives_its_reasons(hemalux, study, tmp_path):
     video = builders.write_video(tmp_path / "a.avi", builders.finger_frames(0.2))
-    scan = ("scan", "--study", study.folder, "--person", enrol(study).id, "--camera", video)
+    scan = ("scan", "--study", study.location, "--person", enrol(study).id, "--camera", video)
     done = hemalux(*scan, "--json", code=1).json
     assert (done["status"], done["pulse_bpm"], done["reading"]) == ("rejected", None, None)
     assert done["reasons"] == ["too short"]
-    counted = hemalux("rejections", "--study", study.folder, "--json").json
+    counted = hemalux("rejections", "--study", study.location, "--json").json
     assert counted["problems"] == {"too short": 1}
     assert counted["rates"][0]["never_scanned"] == 1
 
 
 def test_bad_input_gets_a_message_and_leaves_nothing(hemalux, study, demo_model, tmp_path):
-    at, empty = ("--study", study.folder), tmp_path / "empty"
+    at, empty = ("--study", study.location), tmp_path / "empty"
     empty.mkdir()
     picture = builders.write_png(tmp_path / "a.png")
+    hemalux("pin", *at, "--remove")  # any change makes the automatic backup
     before = sorted(tmp_path.rglob("*"))
     for arguments, message in [
         (("people", "--study", empty), "not a study"),
+        (("merge", picture, *at), "not a study"),
+        (("restore", picture, tmp_path / "new"), "not a study"),
+        (("backup", picture, *at), "not a backup"),
+        (("import", "roster", picture, *at), "Nothing was imported"),
         (("init", tmp_path), "not empty"),
         (("init", picture / "study"), "Check the path"),
         (("enrol", *at), "consent"),

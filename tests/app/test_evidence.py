@@ -75,7 +75,7 @@ def test_compare_runs_the_papers_networks_on_the_same_people(hemalux, tmp_path):
 
 def test_another_seed_on_a_study_spends_no_test_and_keeps_the_verdict(hemalux, tmp_path):
     with demo_study(Signal.NONE) as study:
-        train = ("train", study.folder, "--out", tmp_path / "m", "--json")
+        train = ("train", study.location, "--out", tmp_path / "m", "--json")
         first, second = (hemalux(*train, "--seed", seed).json for seed in (1, 2))
         assert len(study.evidence.tests()) == 1
     assert second["p_value"] == first["p_value"]
@@ -86,7 +86,7 @@ def test_after_ten_tests_the_old_people_prove_nothing(hemalux, tmp_path):
     with demo_study(Signal.STRONG) as study:
         for number in range(10):
             study.evidence.spend(EvidenceTest(datetime.now(UTC), str(number), 48, {}))
-        done = hemalux("train", study.folder, "--out", tmp_path / "m", "--json").json
+        done = hemalux("train", study.location, "--out", tmp_path / "m", "--json").json
         assert len(study.evidence.tests()) == 10
     assert done["accuracy"] > 0.8 and not done["evidence"]
 
@@ -110,5 +110,5 @@ def test_a_model_that_falls_short_on_newcomers_stops_naming(
     live = list_models(study)[0].card.targets[0].live
     assert (live.people, live.named_wrongly) == (20, mislabelled)
     assert bool(active_model(study).read(members[0].frames, simulated=True).label) is still_names
-    hemalux("model", "save", file.card.id, tmp_path / "m", "--study", study.folder)
+    hemalux("model", "save", file.card.id, tmp_path / "m", "--study", study.location)
     assert read_model_file(tmp_path / "m").card.targets[0].may_name is still_names

@@ -17,7 +17,7 @@ def test_doctor_finds_the_devices_and_a_scan_then_needs_no_options(hemalux, box,
     box.board.unplug()
     box.board.plug("ttyACM-other")
     person = enrol(study)
-    hemalux("scan", "--study", study.folder, "--person", person.id, "--seconds", 1)
+    hemalux("scan", "--study", study.location, "--person", person.id, "--seconds", 1)
     (scan,) = study.scans.of(person.id)
     assert (scan.rig.camera.exposure_ms, scan.rig.exposure_verified) == (station.exposure_ms, True)
     assert abs(scan.detector_v - 2.0) < 0.05
@@ -52,7 +52,7 @@ def test_an_open_lid_line_fails_unless_no_switch_is_fitted(hemalux, box):
 
 def test_a_lamp_that_was_never_set_up_finds_its_own_exposure(hemalux, box, study):
     box.light = lambda: 100.0
-    scan = ("scan", "--study", study.folder, "--person", enrol(study).id, "--seconds", 1)
+    scan = ("scan", "--study", study.location, "--person", enrol(study).id, "--seconds", 1)
     done = hemalux(*scan, "--camera", 1, "--laser", "none", "--json").json
     assert done["rig"] == "lamp" and done["camera"]["exposure_ms"] < 16
 

@@ -1,13 +1,23 @@
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
 import numpy as np
+import openpyxl
+import pandas
 import pytest
 
-from hemalux_db.export import export_study, study_cohort
+from hemalux_db.export import export_study
+from hemalux_db.image_import import import_images
 from hemalux_db.image_set import read_image_set
-from hemalux_domain.cohort import Exported
-from hemalux_domain.errors import StudyError
+from hemalux_db.selection import study_cohort
+from hemalux_domain.cohort import Exported, ExportFormat, Selection
+from hemalux_domain.errors import InputError, StudyError
 from hemalux_domain.images import read_picture
-from hemalux_domain.person import Sex
+from hemalux_domain.person import Details, LabelSource, Sex
+from tests import builders
 from tests.builders import enrol
+
+sqlite_only = pytest.mark.parametrize("engine", ["sqlite"])
 
 
 def test_an_export_reads_back_as_the_study_that_it_came_from(study, tmp_path):
@@ -45,3 +55,98 @@ def test_a_study_with_nothing_to_export_writes_nothing(study, tmp_path):
     with pytest.raises(StudyError, match="both a scan and a known blood group"):
         export_study(study, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.fixture
+def filled(study):
+    for number in range(14):
+        enrol(study, ("A+", "O-")[number % 2], scans=1, age=(95, None)[number % 2])
+    study.scans.add(enrol(study, "B+").id, builders.scan(99), "=1+1")
+    return study
+
+
+@sqlite_only
+@pytest.mark.filterwarnings("ignore")  # theirs, about their own dependencies
+def test_the_default_export_loads_with_datasets_and_with_croissant(filled, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
+    import datasets
+    import mlcroissant
+
+    export_study(filled, out := tmp_path / "out")
+    splits = datasets.load_dataset(
+        "imagefolder", data_dir=str(out), cache_dir=str(tmp_path / "cache")
+    )
+    people = [set(split["person_id"]) for split in splits.values()]
+    assert sum(map(len, people)) == len(set.union(*people)) == 15
+    assert sum(map(len, splits.values())) == 240
+    row = splits["train"][0]
+    assert np.array_equal(row["image"], filled.scans.of(row["person_id"])[0].frames[0])
+    assert row["label"] == str(filled.people.get(row["person_id"]).label.group)
+
+    described = mlcroissant.Dataset(out / "croissant.json")
+    frames, pictures = (list(described.records(name)) for name in ("frames", "pictures"))
+    assert {r["frames/file_name"] for r in frames} == {r["pictures/file_name"] for r in pictures}
+    assert {r["frames/label"] for r in frames} == {b"A+", b"O-", b"B+"}
+    assert "15 people" in (out / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("full_size", "shape"), [(False, (240, 32, 32, 3)), (True, (30, 48, 64, 3))]
+)
+def test_npz_loads_without_pickle(filled, tmp_path, full_size, shape):
+    export_study(filled, tmp_path / "a.npz", ExportFormat.NPZ, full_size=full_size)
+    with np.load(tmp_path / "a.npz") as arrays:
+        assert arrays["images"].shape == shape
+        assert {len(arrays[name]) for name in arrays} == {shape[0]}
+        assert (arrays["label"][-1], arrays["age"][0]) == ("B+", 90)
+        if not full_size:
+            assert np.array_equal(arrays["images"][-16:], builders.scan(99).frames)
+
+
+def test_tables_have_a_dictionary_and_no_formula(filled, tmp_path):
+    export_study(filled, tmp_path / "a.xlsx", ExportFormat.XLSX)
+    export_study(filled, tmp_path / "csv", ExportFormat.CSV)
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    header, *rows = book["scans"].iter_rows()
+    station = rows[-1][[cell.value for cell in header].index("station")]
+    assert (len(rows), station.value, station.data_type) == (15, "=1+1", "s")
+    assert [row[0].value for row in book["dictionary"]][1:] == [cell.value for cell in header]
+    table = pandas.read_csv(tmp_path / "csv" / "scans.csv")
+    assert (len(table), table["station"].iloc[-1]) == (15, "'=1+1")
+    assert list(pandas.read_csv(tmp_path / "csv" / "scans.dictionary.csv")["column"]) == list(table)
+
+
+def test_a_selection_narrows_by_label_source_station_and_date(study):
+    enrol(study, "A+", scans=1)
+    late = study.people.enrol(Details(), builders.label("O+", "self"), consent=True)
+    study.scans.add(
+        late.id, replace(builders.scan(), started_at=datetime(2020, 5, 5, 12, tzinfo=UTC)), "ST-2"
+    )
+    for narrowing, labels in [
+        ({"label_sources": {LabelSource.LAB}}, ["A+"]),
+        ({"stations": {"st-2"}}, ["O+"]),
+        ({"until": date(2020, 5, 6)}, ["O+"]),
+        ({"since": date(2020, 5, 7)}, ["A+"]),
+    ]:
+        assert [m.label for m in study_cohort(study, Selection(**narrowing)).members] == labels
+
+
+def test_an_export_imports_into_another_study_as_it_was_and_only_once(filled, new_study, tmp_path):
+    export_study(filled, tmp_path / "out")
+    other = new_study()
+    assert import_images(other, tmp_path / "out", LabelSource.SELF).scans == 15
+    for study in (other, filled):
+        assert import_images(study, tmp_path / "out", LabelSource.SELF).scans == 0
+    theirs = {member.person_id: member for member in study_cohort(other).members}
+    for ours in study_cohort(filled).members:
+        assert (theirs[ours.person_id].label, theirs[ours.person_id].day) == (ours.label, ours.day)
+        assert np.array_equal(theirs[ours.person_id].frames, ours.frames)
+    assert {person.label.source for person in other.people.find()} == {"lab"}
+
+
+def test_one_simulated_image_keeps_a_whole_set_out_of_a_real_study(study, tmp_path):
+    builders.write_png(tmp_path / "set" / "a_pos" / "1.png")
+    builders.write_png(tmp_path / "set" / "o_pos" / "1.png", simulated=True)
+    with pytest.raises(InputError, match="is simulated"):
+        import_images(study, tmp_path / "set", LabelSource.SELF)
+    assert study.people.find() == []

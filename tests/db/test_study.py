@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from hemalux_db import migrations, schema
+from hemalux_db.recruitment import count_by_group, recruitment
 from hemalux_db.study import create_study, open_study
 from hemalux_domain.blood_group import parse_blood_group
 from hemalux_domain.errors import StudyError
@@ -15,11 +16,9 @@ from hemalux_domain.images import decode_picture
 from hemalux_domain.person import Details, Sex
 from hemalux_domain.scan import RigKind
 from tests import builders
-from tests.builders import enrol
+from tests.builders import enrol, stored_bytes
 
-
-def stored_bytes(study):
-    return b"".join(path.read_bytes() for path in study.folder.rglob("*") if path.is_file())
+sqlite_only = pytest.mark.parametrize("engine", ["sqlite"])
 
 
 def test_the_migrations_build_todays_schema(study):
@@ -29,8 +28,11 @@ def test_the_migrations_build_todays_schema(study):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")
+@sqlite_only
 def test_a_study_is_private(study):
-    assert [path.stat().st_mode & 0o077 for path in (study.folder, *study.folder.iterdir())] == [
+    assert [
+        path.stat().st_mode & 0o077 for path in (study.location, *study.location.iterdir())
+    ] == [
         0,
         0,
     ]
@@ -38,7 +40,7 @@ def test_a_study_is_private(study):
 
 def test_a_person_comes_back_as_enrolled(study):
     person = enrol(study, "A1 pos", name="O'Test; --", age=40, sex=Sex.FEMALE)
-    with open_study(study.folder) as again:
+    with open_study(study.location) as again:
         found = again.people.get(f" {person.id.lower()} ")
     assert found == person
     assert found.label.written == "A1 pos"
@@ -57,9 +59,11 @@ def test_search_ignores_case_accents_and_word_order(study, text):
     assert [person.id for person in study.people.find(text)] == [wanted.id]
 
 
+@sqlite_only
 def test_a_replaced_name_is_in_no_byte_of_the_study(study):
     person = enrol(study, name="Zzyzxqq")
     study.people.edit(person.id, Details(name="Corrected"), None)
+    study.back_up_automatically()
     assert b"zyzxqq" not in stored_bytes(study)
     assert [found.id for found in study.people.find("corr")] == [person.id]
 
@@ -68,7 +72,7 @@ def test_people_are_counted_by_group(study):
     for group in ("A+", "a pos", "B", ""):
         enrol(study, group)
     expected = {parse_blood_group("A+"): 2, parse_blood_group("B"): 1, None: 1}
-    assert study.people.count_by_group() == expected
+    assert count_by_group(study.database) == expected
 
 
 def test_a_scan_is_kept_without_loss(study):
@@ -84,6 +88,7 @@ def test_a_scan_is_kept_without_loss(study):
     assert np.array_equal(decode_picture(first).pixels, scan.full_frames[0])
 
 
+@sqlite_only
 def test_even_a_scan_of_pure_noise_takes_at_most_3_mb(study):
     person, before = enrol(study), len(stored_bytes(study))
     study.scans.add(person.id, builders.scan(size=(480, 640)), "ST-1")
@@ -102,6 +107,7 @@ def test_a_moved_scan_changes_owner(study):
     assert [study.people.get(person.id).scans for person in (wrong, right)] == [0, 1]
 
 
+@sqlite_only
 def test_a_deleted_scan_is_in_no_byte_of_the_study(study):
     (scan,) = study.scans.of(enrol(study, scans=1).id)
     pieces = [scan.frames.tobytes()[100:164], study.scans.full_size_pngs(scan.id)[0][100:164]]
@@ -110,6 +116,7 @@ def test_a_deleted_scan_is_in_no_byte_of_the_study(study):
     assert not any(piece in stored_bytes(study) for piece in pieces)
 
 
+@sqlite_only
 def test_a_full_disk_stores_no_part_of_a_scan(study):
     person = enrol(study)
     with study.database.reading() as connection:
@@ -134,15 +141,26 @@ def test_a_file_that_is_not_a_study_is_left_untouched(tmp_path, content):
     assert (tmp_path / "study.sqlite").read_bytes() == content
 
 
+@sqlite_only
 def test_a_study_from_a_newer_version_is_refused_untouched(study):
-    with closing(sqlite3.connect(study.folder / "study.sqlite")) as connection, connection:
+    with closing(sqlite3.connect(study.location / "study.sqlite")) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     before = stored_bytes(study)
     with pytest.raises(StudyError, match="newer Hemalux"):
-        open_study(study.folder)
+        open_study(study.location)
     assert stored_bytes(study) == before
 
 
 def test_a_study_is_never_started_over_another(study):
     with pytest.raises(StudyError, match="already a study"):
-        create_study(study.folder)
+        create_study(study.location)
+
+
+def test_recruitment_counts_scanned_people_against_what_is_needed(study):
+    enrol(study, "A-", scans=2, sex=Sex.FEMALE)
+    enrol(study, "A+", sex=Sex.MALE)
+    counts = recruitment(study.database)
+    assert (counts.progress["A"], counts.progress["-"]) == ((1, 20), (1, 59))
+    assert (list(counts.by_day.values()), counts.by_station) == ([1], {"ST-1": 1})
+    assert ["A", "1", "1", "0", "2"] in counts.tables["ABO group and RhD"]
+    assert counts.tables["Sex and ABO group"][-1] == ["Total", "0", "2", "0", "0", "0", "2"]

@@ -1,13 +1,14 @@
 """The `hemalux` command. Each command imports what it needs when it runs, to start quickly."""
 
 import io
+import os
 import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from hemalux.cli import data, models, people, scans, station, training, window
+from hemalux.cli import data, models, people, scans, station, study, training, window
 from hemalux.cli.output import say
 from hemalux_domain import __version__
 from hemalux_domain.errors import HemaluxError, explain
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those print local variables, and so people's names
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (window, station, people, scans, data, training, models):
+for commands in (window, station, study, people, scans, data, training, models):
     app.add_typer(commands.app)
 
 
@@ -34,8 +35,12 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
+    operator: Annotated[
+        str | None, typer.Option(envvar="HEMALUX_OPERATOR", help="Your name, for the audit trail.")
+    ] = None,
 ) -> None:
-    pass
+    if operator:
+        os.environ["HEMALUX_OPERATOR"] = operator
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,6 +1,8 @@
-"""Commands that write image sets."""
+"""Commands that bring data in and write it out."""
 
+import sys
 from dataclasses import asdict
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,45 +10,112 @@ from typing import Annotated
 import typer
 
 from hemalux import wording
-from hemalux.cli import output
-from hemalux.cli.options import JsonOption, StudyOption, opened
+from hemalux.cli import options, output
+from hemalux.cli.options import JsonOption, StudyOption, YesOption, opened
+from hemalux_domain.cohort import ExportFormat
+from hemalux_domain.person import LabelSource
 from hemalux_domain.scan import Signal
 
 app = typer.Typer()
+import_app = typer.Typer(help="Bring a roster or an image set in.", no_args_is_help=True)
+app.add_typer(import_app, name="import", rich_help_panel="Data")
 
-Out = Annotated[Path, typer.Argument(help="A new or empty folder.")]
-
-
-class Format(StrEnum):
-    IMAGEFOLDER = "imagefolder"
+Source = Annotated[
+    LabelSource,
+    typer.Option(case_sensitive=False, help="Where groups come from, unless a column says."),
+]
 
 
 class Kind(StrEnum):
     FINGER = "finger"
 
 
+@import_app.command()
+def roster(
+    file: Annotated[Path, typer.Argument(help="CSV or XLSX.")],
+    location: StudyOption,
+    label_source: Source = LabelSource.SELF,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING=MEANING", help="Such as 'Naam=name'.")
+    ] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", "--dry-run", help="Change nothing.")
+    ] = False,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Enrol a list of people, or take in a lab's results. All or nothing, and safe to repeat."""
+    from hemalux_db.roster import read_roster
+    from hemalux_db.roster_import import import_roster, preview_roster
+
+    meanings = {each.rpartition("=")[0]: each.rpartition("=")[2].strip() for each in column or ()}
+    with opened(location) as study:
+        read = read_roster(file, label_source, datetime.now().astimezone().date(), meanings)
+        asking = sys.stdin.isatty() and not (yes or as_json or preview)
+        if preview or asking:
+            plan = preview_roster(study, read)
+            plan.refuse_if_bad()
+        if asking:
+            output.say("\n".join(wording.roster_plan(plan)))
+            typer.confirm("Import it?", default=True, abort=True, err=True)
+        if not preview:
+            plan = import_roster(study, read)
+    document = vars(plan) | {"new_people": len(plan.new_people), "new_labels": len(plan.new_labels)}
+    ending = "Nothing was changed." if preview else "Imported."
+    output.result(
+        as_json,
+        document | {"imported": not preview},
+        *wording.roster_plan(plan) * (not asking),
+        ending,
+    )
+
+
+@import_app.command()
+def images(
+    folder: Annotated[Path, typer.Argument(metavar="SET")],
+    location: StudyOption,
+    label_source: Source = LabelSource.SELF,
+    as_json: JsonOption = False,
+) -> None:
+    """Take in an image set as people and scans. All or nothing, and safe to repeat."""
+    from hemalux_db.image_import import import_images
+
+    with opened(location) as study, output.progress_bar() as progress:
+        done = import_images(study, folder, label_source, progress)
+    output.result(as_json, asdict(done), wording.imported_images(done))
+
+
 @app.command(rich_help_panel="Data")
 def export(
-    out: Out,
-    folder: StudyOption,
-    format: Format = Format.IMAGEFOLDER,
+    out: Annotated[Path, typer.Argument(help="A new folder, or a .npz, .csv or .xlsx file.")],
+    location: StudyOption,
+    format: Annotated[
+        ExportFormat | None, typer.Option(case_sensitive=False, help="By default, from OUT's name.")
+    ] = None,
     full_size: Annotated[
         bool, typer.Option("--full-size", help="The full-size frames, not the 32×32 ones.")
     ] = False,
+    label_source: options.SourcesFilter = None,
+    station: options.StationsFilter = None,
+    since: options.DayFilter = None,
+    until: options.DayFilter = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the labelled frames as an image set, without names or contacts."""
+    """Write the labelled scans out, without names or contacts."""
     from hemalux_db.export import export_study
 
-    with opened(folder) as study, output.progress_bar() as progress:
-        done = export_study(study, out, full_size=full_size, progress=progress)
-    document = {"out": out, "format": format, "simulated": study.simulated, **asdict(done)}
+    by_name = {f".{each}": each for each in ExportFormat}
+    kind = format or by_name.get(out.suffix.lower(), ExportFormat.IMAGEFOLDER)
+    selection = options.selection(label_source, station, since, until)
+    with opened(location) as study, output.progress_bar() as progress:
+        done = export_study(study, out, kind, selection, full_size=full_size, progress=progress)
+    document = {"out": out, "format": kind, "simulated": study.simulated, **asdict(done)}
     output.result(as_json, document, wording.exported(done, out, study.simulated))
 
 
 @app.command(rich_help_panel="Data")
 def simulate(
-    out: Out,
+    out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     kind: Kind = Kind.FINGER,
     people: Annotated[int, typer.Option(min=1, max=1_000_000)] = 300,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other people.")] = 0,

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from hemalux import wording
 from hemalux_domain.model_card import ModelCard
-from hemalux_domain.person import Person
+from hemalux_domain.person import LabelEntry, Person
 from hemalux_domain.reading import Reading, Status, class_name
 from hemalux_domain.scan import StoredScan
 from hemalux_ml.intervals import wilson
@@ -23,7 +23,20 @@ def person_document(person: Person) -> Document:
         "contact": person.details.contact or None,
         "age": person.details.age,
         "sex": person.details.sex,
+        "reference": person.details.reference or None,
+        "consented": person.consent_id is not None,
+        "in_conflict": person.in_conflict,
         "enrolled_at": person.enrolled_at.isoformat(timespec="seconds"),
+    }
+
+
+def label_document(entry: LabelEntry) -> Document:
+    return {
+        "blood_group": entry.label and str(entry.label.group),
+        "label_source": entry.label and entry.label.source,
+        "author": entry.author,
+        "at": entry.at.isoformat(timespec="seconds"),
+        "replaced": entry.replaced,
     }
 
 

@@ -36,16 +36,21 @@ def predict(
 
 
 @model_app.command("list")
-def list_models(folder: StudyOption, as_json: JsonOption = False) -> None:
+def list_models(location: StudyOption, as_json: JsonOption = False) -> None:
     """List the study's models, newest first."""
     from hemalux import models
 
-    with opened(folder) as study:
+    with opened(location) as study:
         found = [
-            {"name": each.name, "active": each.active, **card_document(each.card)}
+            {
+                "name": each.name,
+                "active": each.active,
+                "withdrawn": each.withdrawn,
+                **card_document(each.card),
+            }
             for each in models.list_models(study)
         ]
-    columns = ("model_id", "active", "people", "evidence", "may_name", "simulated", "name")
+    columns = ("model_id", "active", "people", "evidence", "may_name", "withdrawn", "name")
     output.table(as_json, found, columns, "No models yet. Train one with 'hemalux train'.")
 
 
@@ -68,40 +73,40 @@ def report(file: Path, out: Path, as_json: JsonOption = False) -> None:
 
 
 @model_app.command()
-def add(file: Path, folder: StudyOption, as_json: JsonOption = False) -> None:
+def add(file: Path, location: StudyOption, as_json: JsonOption = False) -> None:
     """Add a model from a file. A study's first becomes the active one."""
     from hemalux.models import add_model_from
 
-    with opened(folder) as study:
+    with opened(location) as study:
         added = add_model_from(study, file)
     document = {"model_id": added.card.id, "active": added.active}
     output.result(as_json, document, f"Added {added.card.id}{', now active' * added.active}.")
 
 
 @model_app.command()
-def use(model_id: str, folder: StudyOption, as_json: JsonOption = False) -> None:
+def use(model_id: str, location: StudyOption, as_json: JsonOption = False) -> None:
     """Choose the model that gives readings."""
-    with opened(folder) as study:
+    with opened(location) as study:
         study.models.activate(model_id)
     output.result(as_json, {"model_id": model_id, "active": True}, f"{model_id} is now active.")
 
 
 @model_app.command()
-def save(model_id: str, file: Path, folder: StudyOption, as_json: JsonOption = False) -> None:
+def save(model_id: str, file: Path, location: StudyOption, as_json: JsonOption = False) -> None:
     """Save one of the study's models to a file."""
     from hemalux.models import save_model
 
-    with opened(folder) as study:
+    with opened(location) as study:
         save_model(study, model_id, file)
     output.result(as_json, {"model_id": model_id, "model": file}, f"Wrote {file}.")
 
 
 @model_app.command()
 def remove(
-    model_id: str, folder: StudyOption, yes: YesOption = False, as_json: JsonOption = False
+    model_id: str, location: StudyOption, yes: YesOption = False, as_json: JsonOption = False
 ) -> None:
     """Remove a model from the study."""
-    with opened(folder) as study:
+    with opened(location) as study:
         confirm(f"Remove model {model_id}?", yes)
         study.models.remove(model_id)
     output.result(as_json, {"removed": model_id}, f"Removed {model_id}.")

@@ -1,17 +1,30 @@
 """Options that several commands share."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hemalux_db.dates import parse_day
+from hemalux_db.location import Location
+from hemalux_domain.cohort import Selection
 from hemalux_domain.errors import InputError
+from hemalux_domain.person import LabelSource
 
 if TYPE_CHECKING:
     from hemalux_db.study import Study
 
-StudyOption = Annotated[Path, typer.Option("--study", help="The study's folder.", readable=False)]
+StudyOption = Annotated[
+    str, typer.Option("--study", metavar="STUDY", help="A folder, or a PostgreSQL URL.")
+]
+SourceOption = Annotated[
+    LabelSource | None, typer.Option(case_sensitive=False, help="Where the group comes from.")
+]
+SourcesFilter = Annotated[
+    list[LabelSource] | None, typer.Option(case_sensitive=False, help="Only labels from these.")
+]
+StationsFilter = Annotated[list[str] | None, typer.Option(help="Only scans from these.")]
+DayFilter = Annotated[str | None, typer.Option(metavar="DATE", help="Scans' day, inclusive.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 CameraOption = Annotated[
@@ -24,10 +37,20 @@ LaserOption = Annotated[
 ]
 
 
-def opened(folder: Path) -> "Study":
-    from hemalux_db.study import open_study
+def opened(location: Location) -> "Study":
+    from hemalux.studies import open_study
 
-    return open_study(folder)
+    return open_study(location)
+
+
+def selection(
+    sources: list[LabelSource] | None,
+    stations: list[str] | None,
+    since: str | None,
+    until: str | None,
+) -> Selection:
+    first, last = (parse_day(text) if text else None for text in (since, until))
+    return Selection(frozenset(sources or ()), frozenset(stations or ()), first, last)
 
 
 def confirm(question: str, yes: bool) -> None:

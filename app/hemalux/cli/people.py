@@ -1,15 +1,17 @@
-"""Commands for a study and its people."""
+"""Commands for a study's people and their labels."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hemalux import wording
 from hemalux.cli import output
-from hemalux.cli.documents import person_document
-from hemalux.cli.options import JsonOption, StudyOption, opened
-from hemalux_domain.person import Details, LabelSource, parse_age, parse_label, parse_sex
-from hemalux_domain.scan import Signal
+from hemalux.cli.documents import label_document, person_document
+from hemalux.cli.options import JsonOption, SourceOption, StudyOption, YesOption, confirm, opened
+from hemalux_domain.errors import InputError
+from hemalux_domain.files import write_page
+from hemalux_domain.person import Details, parse_age, parse_label, parse_sex
 
 app = typer.Typer()
 
@@ -17,87 +19,149 @@ Text = Annotated[str | None, typer.Option()]
 Age = Annotated[str | None, typer.Option(metavar="YEARS")]
 Sex = Annotated[str | None, typer.Option(help="female, male or other.")]
 Group = Annotated[str | None, typer.Option(help="Such as A+, 'O neg', AB or unknown.")]
-Source = Annotated[
-    LabelSource | None, typer.Option(case_sensitive=False, help="Where the group comes from.")
-]
+
+_PANEL = "People"
 
 
-@app.command(rich_help_panel="Study")
-def init(
-    folder: Path,
-    simulated: Annotated[bool, typer.Option("--simulated", help="For practice.")] = False,
-    signal: Annotated[Signal, typer.Option(help="What the simulated box plants.")] = Signal.NONE,
-    as_json: JsonOption = False,
-) -> None:
-    """Start a study in a new or empty folder."""
-    from hemalux_db.study import create_study
-
-    with create_study(folder, simulated=simulated, signal=signal) as study:
-        output.result(
-            as_json,
-            {"study": folder, "study_id": study.id, "simulated": simulated},
-            f"Started a {'simulated ' * simulated}study in {folder}.",
-        )
-
-
-@app.command(rich_help_panel="Study")
+@app.command(rich_help_panel=_PANEL)
 def enrol(
-    folder: StudyOption,
-    consent: Annotated[bool, typer.Option("--consent", help="The person has agreed.")] = False,
+    location: StudyOption,
+    consent: Annotated[
+        bool, typer.Option("--consent", help="They have agreed to the study's consent text.")
+    ] = False,
     name: Text = None,
     contact: Text = None,
     age: Age = None,
     sex: Sex = None,
     blood_group: Group = None,
-    label_source: Source = None,
+    label_source: SourceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Enrol a volunteer, and print their id."""
     details = Details(name or "", contact or "", parse_age(age or ""), parse_sex(sex or ""))
-    label = parse_label(blood_group or "", label_source)
-    with opened(folder) as study:
-        person = study.people.enrol(details, label, consent=consent)
-    output.result(as_json, person_document(person), person.id)
+    known = parse_label(blood_group or "", label_source)
+    with opened(location) as study:
+        alike = [each.id for each in study.people.look_alikes(details)]
+        person = study.people.enrol(details, known, consent=consent)
+    if alike:
+        output.say(f"This may be a second enrolment of {' or '.join(alike)}. If so, withdraw one.")
+    output.result(as_json, person_document(person) | {"possible_duplicates": alike}, person.id)
 
 
-@app.command(rich_help_panel="Study")
+@app.command(rich_help_panel=_PANEL)
 def people(
-    folder: StudyOption,
+    location: StudyOption,
     search: Annotated[str, typer.Option(help="The start of an id, name or contact.")] = "",
+    slip: Annotated[Path | None, typer.Option(help="A photo of a slip to look up.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the people, in the order that they were enrolled."""
-    with opened(folder) as study:
-        found = [person_document(person) for person in reversed(study.people.find(search))]
+    with opened(location) as study:
+        if slip:
+            from hemalux.slip import read_slip
+
+            found = [study.people.get(read_slip(slip))]
+        else:
+            found = study.people.find(search)[::-1]
     columns = ("person_id", "blood_group", "label_source", "scans", "age", "sex", "name")
-    output.table(as_json, found, columns, "Nobody found. Add people with 'hemalux enrol'.")
+    empty = "Nobody found. Add people with 'hemalux enrol'."
+    output.table(as_json, list(map(person_document, found)), columns, empty)
 
 
-@app.command(rich_help_panel="Study")
+@app.command(rich_help_panel=_PANEL)
 def edit(
     person_id: str,
-    folder: StudyOption,
+    location: StudyOption,
     name: Text = None,
     contact: Text = None,
     age: Age = None,
     sex: Sex = None,
     blood_group: Group = None,
-    label_source: Source = None,
+    label_source: SourceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a person's details or group. An empty value clears one."""
-    with opened(folder) as study:
+    """Correct a person's details or group. An empty value clears one."""
+    with opened(location) as study:
         person = study.people.get(person_id)
-        was, label = person.details, person.label
+        was, known = person.details, person.label
         details = Details(
             was.name if name is None else name,
             was.contact if contact is None else contact,
             was.age if age is None else parse_age(age),
             was.sex if sex is None else parse_sex(sex),
+            was.reference,
         )
         if blood_group is not None:
-            label = parse_label(blood_group, label_source)
+            known = parse_label(blood_group, label_source)
         elif label_source is not None:
             raise typer.BadParameter("Give --blood-group with it.", param_hint="--label-source")
-        person = study.people.edit(person.id, details, label)
+        person = study.people.edit(person.id, details, known)
     output.result(as_json, person_document(person), f"Saved {person.id}.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def consent(person_id: str, location: StudyOption, as_json: JsonOption = False) -> None:
+    """Record that a person has been shown the study's consent text, and agrees."""
+    with opened(location) as study:
+        person = study.people.record_consent(person_id)
+    output.result(as_json, person_document(person), f"Recorded the consent of {person.id}.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def slip(person_id: str, out: Path, location: StudyOption, as_json: JsonOption = False) -> None:
+    """Write a person's slip, with the QR code of their id, as a page to print."""
+    from hemalux.slip import slip_page
+
+    with opened(location) as study:
+        write_page(out, slip_page(study, study.people.get(person_id)).encode())
+    output.result(as_json, {"slip": out}, f"Wrote {out}.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def label(
+    person_id: str,
+    location: StudyOption,
+    blood_group: Group = None,
+    label_source: SourceOption = None,
+    settle: Annotated[bool, typer.Option("--settle", help="It replaces the others.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a label, or settle a conflict. With no group, show the person's labels."""
+    with opened(location) as study:
+        person = study.people.get(person_id)
+        if blood_group is not None:
+            known = parse_label(blood_group, label_source)
+            if known is None and not settle:
+                raise InputError("That adds nothing. To make the group unknown, add --settle.")
+            person = study.people.label(person.id, known, settling=settle)
+        elif settle:
+            raise typer.BadParameter("Give --blood-group with it.", param_hint="--settle")
+        history = study.people.history(person.id)
+    document = person_document(person) | {"history": list(map(label_document, history))}
+    output.result(as_json, document, wording.about(person), *map(wording.label_entry, history))
+
+
+@app.command(rich_help_panel=_PANEL)
+def review(location: StudyOption, as_json: JsonOption = False) -> None:
+    """List the people whose labels conflict. Settle each with 'label --settle'."""
+    with opened(location) as study:
+        found: list[dict[str, object]] = [
+            {"person_id": each.id, "labels": wording.standing_labels(study.people.history(each.id))}
+            for each in study.people.in_conflict()
+        ]
+    output.table(as_json, found, ("person_id", "labels"), "No labels conflict.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def withdraw(
+    person_id: str, location: StudyOption, yes: YesOption = False, as_json: JsonOption = False
+) -> None:
+    """Remove a person, their scans and their labels for good."""
+    from hemalux import studies
+
+    with opened(location) as study:
+        confirm(f"Withdraw {study.people.get(person_id).id}?", yes)
+        person_id = studies.withdraw(study, person_id)
+        marked = [m.card.id for m in study.models.all() if m.card.learnt_from([person_id])]
+    document = {"withdrawn": person_id, "models_marked": marked}
+    output.result(as_json, document, wording.withdrawn(person_id, len(marked)))

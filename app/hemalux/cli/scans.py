@@ -33,13 +33,16 @@ Seconds = Annotated[float, typer.Option(help="How long to record.")]
 
 @app.command(rich_help_panel="Scans")
 def scan(
-    folder: StudyOption,
+    location: StudyOption,
     person_id: PersonOption,
     camera: CameraOption = None,
     laser: LaserOption = None,
     hand: Hand = Hand.RIGHT,
     digit: Digit = Digit.THUMB,
     seconds: Seconds = 8.0,
+    consent: Annotated[
+        bool, typer.Option("--consent", help="An imported person has now agreed to the text.")
+    ] = False,
     show_reading: Annotated[
         bool, typer.Option("--show-reading", help="Print the active model's reading too.")
     ] = False,
@@ -53,7 +56,9 @@ def scan(
     from hemalux_hardware.procedure import ScanPlan
 
     plan, station = ScanPlan(seconds, hand, digit), load_station()
-    with opened(folder) as study:
+    with opened(location) as study:
+        if consent:
+            study.people.record_consent(person_id)
         with (
             closing(choose_rig(study, station, camera, laser)) as rig,
             output.progress_bar() as bar,
@@ -80,7 +85,7 @@ def scan(
 
 @app.command(rich_help_panel="Scans")
 def read(
-    folder: StudyOption,
+    location: StudyOption,
     camera: CameraOption = None,
     laser: LaserOption = None,
     seconds: Seconds = 8.0,
@@ -93,7 +98,7 @@ def read(
     from hemalux_hardware.procedure import ScanPlan
 
     plan = ScanPlan(seconds)
-    with opened(folder) as study:
+    with opened(location) as study:
         if not study.models.active_id():
             raise ModelError(
                 "This study has no active model. Use 'hemalux train' or 'hemalux model add'."
@@ -109,9 +114,9 @@ def read(
 
 
 @app.command(rich_help_panel="Scans")
-def scans(folder: StudyOption, person_id: PersonOption, as_json: JsonOption = False) -> None:
+def scans(location: StudyOption, person_id: PersonOption, as_json: JsonOption = False) -> None:
     """List a person's scans."""
-    with opened(folder) as study:
+    with opened(location) as study:
         found = [scan_document(each) for each in study.scans.of(study.people.get(person_id).id)]
     columns = ("scan_id", "started_at", "hand", "digit", "rig", "pulse_bpm")
     output.table(as_json, found, columns, "No scans yet. Take one with 'hemalux scan'.")
@@ -120,31 +125,31 @@ def scans(folder: StudyOption, person_id: PersonOption, as_json: JsonOption = Fa
 @app.command(rich_help_panel="Scans")
 def move_scan(
     scan_id: str,
-    folder: StudyOption,
+    location: StudyOption,
     to: Annotated[str, typer.Option(help="The id of the person whose finger it is.")],
     as_json: JsonOption = False,
 ) -> None:
     """Move a scan that was filed under the wrong person."""
-    with opened(folder) as study:
+    with opened(location) as study:
         moved = study.scans.move(scan_id, to)
     output.result(as_json, scan_document(moved), f"Moved {moved.id} to {moved.person_id}.")
 
 
 @app.command(rich_help_panel="Scans")
 def delete_scan(
-    scan_id: str, folder: StudyOption, yes: YesOption = False, as_json: JsonOption = False
+    scan_id: str, location: StudyOption, yes: YesOption = False, as_json: JsonOption = False
 ) -> None:
     """Delete a scan and its images for good."""
-    with opened(folder) as study:
+    with opened(location) as study:
         confirm(f"Delete scan {scan_id}?", yes)
         study.scans.delete(scan_id)
     output.result(as_json, {"deleted": scan_id}, f"Deleted {scan_id}.")
 
 
 @app.command(rich_help_panel="Scans")
-def rejections(folder: StudyOption, as_json: JsonOption = False) -> None:
+def rejections(location: StudyOption, as_json: JsonOption = False) -> None:
     """Show why scans were rejected, and whose."""
-    with opened(folder) as study:
+    with opened(location) as study:
         problems, rates = study.rejections.by_problem(), study.rejections.rates()
     documents = [asdict(rate) for rate in rates]
     output.result(as_json, {"problems": problems, "rates": documents}, wording.rejections(problems))

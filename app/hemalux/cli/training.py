@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hemalux import wording
-from hemalux.cli import output
+from hemalux.cli import options, output
 from hemalux.cli.documents import card_document, card_lines
 from hemalux.cli.options import JsonOption, opened
 from hemalux_domain.files import check_page_destination, write_page
@@ -23,7 +23,7 @@ class Task(StrEnum):
 
 _RECIPE_HELP = f"One of {', '.join(RECIPES)}; or a timm model's name."
 
-Source = Annotated[Path, typer.Argument(metavar="SET", help="A study or an image set.")]
+Source = Annotated[str, typer.Argument(metavar="SET", help="A study or an image set.")]
 Seed = Annotated[int, typer.Option(min=0)]
 Epochs = Annotated[int | None, typer.Option(min=1, help="Train end to end for this many.")]
 Weights = Annotated[
@@ -54,17 +54,22 @@ def train(
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="No download.")] = False,
     weights: Weights = None,
     report: Report = None,
+    label_source: options.SourcesFilter = None,
+    station: options.StationsFilter = None,
+    since: options.DayFilter = None,
+    until: options.DayFilter = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model, test it on people it never saw, and write its report. A study keeps a copy."""
     from hemalux.training import TrainingOrder, train_model
-    from hemalux_db.location import is_study
+    from hemalux_db.location import is_study, shown
     from hemalux_ml.model_file import SUFFIX, check_destination, write_model_file
 
     check_destination(out)
     report = report or out.with_name(f"{out.name.removesuffix(SUFFIX)}.report.html")
     check_page_destination(report)
-    order = TrainingOrder(source, (recipe,), seed, weights, epochs, from_scratch)
+    selection = options.selection(label_source, station, since, until)
+    order = TrainingOrder(source, (recipe,), seed, weights, epochs, from_scratch, selection)
     with output.progress_bar() as progress:
         file, findings = train_model(order, progress)
     for finding in findings:
@@ -80,7 +85,7 @@ def train(
         lines.append(
             "It is the study's active model."
             if active
-            else f"To read with it, run: hemalux model use {file.card.id} --study {source}"
+            else f"To read with it, run: hemalux model use {file.card.id} --study {shown(source)}"
         )
     document = {
         "model": out,

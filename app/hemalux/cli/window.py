@@ -1,7 +1,6 @@
 """Commands that open the window."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,8 +36,8 @@ def demo(
 
 @app.command(rich_help_panel="Window")
 def kiosk(
-    folder: Annotated[
-        Path | None, typer.Option("--study", help="By default, one in this user's app data.")
+    location: Annotated[
+        str | None, typer.Option("--study", help="By default, one in this user's app data.")
     ] = None,
     camera: CameraOption = None,
     laser: LaserOption = None,
@@ -46,12 +45,10 @@ def kiosk(
 ) -> None:
     """Open the kiosk on a study."""
     from hemalux.station import home
+    from hemalux.studies import create_study
     from hemalux.ui.launch import run_kiosk
-    from hemalux_db.study import create_study
 
-    if folder is None:
-        folder = home() / "study"
-        if not folder.exists():
-            create_study(folder).close()
-    with opened(folder) as study:
+    if location is None and not (home() / "study").exists():
+        create_study(home() / "study").close()
+    with opened(location or home() / "study") as study:
         run_kiosk(study, camera=camera, laser=laser, fullscreen=fullscreen)

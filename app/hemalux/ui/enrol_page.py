@@ -1,13 +1,18 @@
 """Enrol: consent, details and the known group."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Signal
 
+from hemalux import wording
 from hemalux.ui import theme
 from hemalux.ui.controls import button, column, label, row
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux.ui.person_form import PersonForm
-from hemalux_domain.person import Details, Person
+from hemalux.ui.sheets import Sheet
+from hemalux.ui.volunteer_sheets import ask_consent, show_slip
+from hemalux_domain.person import Details, Label, Person
 
 
 class EnrolPage(Page):
@@ -18,8 +23,8 @@ class EnrolPage(Page):
         super().__init__(kiosk)
         self._saving = False
         self.consent = button(
-            " The volunteer has had the study explained, and agrees to take part",
-            self._refresh,
+            " Consent: show the text, and record that the volunteer agrees",
+            self._ask_consent,
             "tick",
         )
         self.consent.setCheckable(True)
@@ -46,16 +51,49 @@ class EnrolPage(Page):
         self.consent.setChecked(False)  # it must not carry over to whoever comes next
         self._refresh()
 
+    def _ask_consent(self) -> None:
+        def agreed() -> None:
+            self.consent.setChecked(True)
+            self._refresh()
+
+        wanted = self.consent.isChecked()
+        self.consent.setChecked(False)
+        self._refresh()
+        if wanted:
+            ask_consent(self.kiosk, agreed)
+
     def _enrol(self, *, scan: bool) -> None:
         with self.kiosk.reporting():
             details, known = self.form.read()
-            consent, people = self.consent.isChecked(), self.kiosk.study.people
-            self._set_saving(True)
-            self.kiosk.jobs.start(
-                lambda job: people.enrol(details, known, consent=consent),
-                lambda person: self._enrolled(person, scan),
-                ended=lambda: self._set_saving(False),
-            )
+            if alike := self.kiosk.study.people.look_alikes(details):
+                self._ask_if_returning(alike[0], lambda: self._save(details, known, scan))
+            else:
+                self._save(details, known, scan)
+
+    def _ask_if_returning(self, earlier: Person, enrol_anew: Callable[[], None]) -> None:
+        def returning(sheet: Sheet) -> None:
+            sheet.dismiss()
+            self._reset()
+            self.scan_wanted.emit(earlier)
+
+        def someone_else() -> None:
+            sheet.dismiss()
+            enrol_anew()
+
+        when = f"{earlier.enrolled_at.astimezone():%d %b %Y}"
+        text = f"{wording.about_details(earlier.details)} was enrolled on {when}, as {earlier.id}."
+        body = column(label(text), button("This is someone else: enrol them", someone_else))
+        sheet = Sheet("Enrolled before?", body, "Yes, scan them", returning)
+        self.kiosk.sheets.open(sheet)
+
+    def _save(self, details: Details, known: Label | None, scan: bool) -> None:
+        consent, people = self.consent.isChecked(), self.kiosk.study.people
+        self._set_saving(True)
+        self.kiosk.jobs.start(
+            lambda job: people.enrol(details, known, consent=consent),
+            lambda person: self._enrolled(person, scan),
+            ended=lambda: self._set_saving(False),
+        )
 
     def _enrolled(self, person: Person, scan: bool) -> None:
         self._reset()
@@ -63,6 +101,7 @@ class EnrolPage(Page):
             self.scan_wanted.emit(person)
         else:
             self.kiosk.tell(f"Enrolled {person.details.name or 'a volunteer'} as {person.id}.")
+            show_slip(self.kiosk, person)
 
     def _reset(self) -> None:
         self.form.fill(Details(), None)

@@ -25,6 +25,8 @@ def evidence_view(model: StoredModel) -> QWidget:
     ]
     if card.simulated:
         parts.append(label(wording.SIMULATED_MODEL, "warning"))
+    if model.withdrawn:
+        parts.append(label(wording.tainted(model.withdrawn), "warning"))
     parts += [_target(target, origin) for target in card.targets]
     notes = wording.caveats(card)
     for heading, lines in (

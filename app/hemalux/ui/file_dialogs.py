@@ -13,6 +13,8 @@ VIDEOS = f"Videos ({_VIDEO_PATTERNS})"
 PICTURES_AND_VIDEOS = (
     f"Pictures and videos ({' '.join('*' + s for s in sorted(IMAGE_SUFFIXES))} {_VIDEO_PATTERNS})"
 )
+TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
+STUDIES = "Studies and backups (*.sqlite)"
 MODELS = f"Hemalux models (*{SUFFIX})"
 
 

@@ -4,16 +4,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from hemalux.rigs import choose_rig
 from hemalux.station import Station
 from hemalux.ui.jobs import Jobs
+from hemalux.ui.lock import Lock
 from hemalux.ui.sheets import SheetStack
 from hemalux_db.study import Study
 from hemalux_domain.errors import Cancelled, HemaluxError
 from hemalux_hardware.rig import Rig
+
+_BACKUP_EVERY_MS = 60_000
 
 
 class Kiosk(QObject):
@@ -29,7 +32,11 @@ class Kiosk(QObject):
         self.study, self.station = study, station
         self.jobs = Jobs(self, self.report)
         self.sheets = SheetStack(body)
+        self.lock = Lock(study.pin, self.sheets, self.jobs)
         self._rig = rig
+        backups = QTimer(self, interval=_BACKUP_EVERY_MS)
+        backups.timeout.connect(lambda: self.jobs.start(lambda job: study.back_up_automatically()))
+        backups.start()
 
     def rig(self) -> Rig:
         if self._rig is None:

@@ -43,6 +43,7 @@ from hemalux_ml.model_file import SUFFIX
 
 class ModelsPage(Page):
     title = "Models"
+    public = False
 
     def __init__(self, kiosk: Kiosk) -> None:
         super().__init__(kiosk)
@@ -120,7 +121,8 @@ class ModelsPage(Page):
 
     def _train(self, order: training.TrainingOrder) -> None:
         study = self.kiosk.study
-        name = f"{order.source.resolve().name}, {datetime.now().astimezone():%d %b %H.%M}"
+        data = study.name if order.source == study.location else Path(order.source).name
+        name = f"{data}, {datetime.now().astimezone():%d %b %H.%M}"
 
         def work(job: Job) -> tuple[StoredModel, list[Finding]]:
             file, findings = run_in_child(partial(training.train_model, order), job.progress)
@@ -145,7 +147,7 @@ class ModelsPage(Page):
     def _audit(self, order: training.TrainingOrder) -> None:
         def then(findings: list[Finding]) -> None:
             lines = "\n\n".join(finding.text for finding in findings)
-            self.kiosk.sheets.show("Audit", label(lines or wording.NO_FINDINGS))
+            self.kiosk.sheets.show_text("Audit", lines or wording.NO_FINDINGS)
 
         self.job_bar.run(lambda job: training.audit_source(order.source, job.progress), then)
 

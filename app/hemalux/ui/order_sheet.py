@@ -10,7 +10,9 @@ from hemalux.training import TrainingOrder
 from hemalux.ui import file_dialogs
 from hemalux.ui.controls import Choice, column, field, label, menu
 from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.selection_form import SelectionForm
 from hemalux.ui.sheets import Sheet
+from hemalux_domain.cohort import Selection
 from hemalux_domain.ledger import TESTS_IN_A_STUDY
 from hemalux_ml.recipes import DEFAULT_RECIPE, PAPER_RECIPES, RECIPES
 
@@ -46,14 +48,19 @@ def ask_order(
         summary.setText(text)
 
     def accept(sheet: Sheet) -> None:
-        elsewhere, names = source.value(), tuple(recipes.currentData())
-        sheet.dismiss()
-        if folder := file_dialogs.folder(parent, "An image set") if elsewhere else study.folder:
-            then(TrainingOrder(folder, names, real_only=action == "Train" and not study.simulated))
+        with kiosk.reporting():
+            elsewhere, names = source.value(), tuple(recipes.currentData())
+            selection = Selection() if elsewhere or action == "Audit" else narrowing.read()
+            sheet.dismiss()
+            if data := file_dialogs.folder(parent, "An image set") if elsewhere else study.location:
+                real_only = action == "Train" and not study.simulated
+                then(TrainingOrder(data, names, selection=selection, real_only=real_only))
 
     if action != "Audit":
         caption = "Recipe" if action == "Train" else f"Compare {DEFAULT_RECIPE} with"
-        body.addLayout(column(field(caption, recipes), summary))
+        narrowing = SelectionForm(kiosk)
+        body.addLayout(column(narrowing, field(caption, recipes), summary))
+        source.changed.connect(lambda: narrowing.setEnabled(not source.value()))
         recipes.currentIndexChanged.connect(describe)
         source.changed.connect(describe)
         describe()

@@ -7,6 +7,8 @@ from hemalux.ui.kiosk import Kiosk
 
 class Page(QWidget):
     title: str
+    public = True
+    """Open to anyone, even while the kiosk is locked."""
 
     def __init__(self, kiosk: Kiosk) -> None:
         super().__init__()

@@ -45,7 +45,7 @@ class PeopleList(QWidget):
         with self._kiosk.reporting():
             self.people = self._kiosk.study.people.find(text, _MOST_SHOWN)
         for person in self.people:
-            group = str(person.label.group) if person.label else "?"
+            group = str(person.label.group) if person.label else "≠" if person.in_conflict else "?"
             item = QTreeWidgetItem([person.id, person.details.name, group, str(person.scans)])
             item.setTextAlignment(3, Qt.AlignmentFlag.AlignCenter)
             self.table.addTopLevelItem(item)

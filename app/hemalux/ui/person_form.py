@@ -8,6 +8,8 @@ from hemalux.ui.text_entry import TextEntry
 from hemalux_domain.blood_group import Abo, Rhd
 from hemalux_domain.person import Details, Label, LabelSource, Sex, parse_age, parse_label
 
+SOURCES = {LabelSource.LAB: "Lab", LabelSource.CARD: "Gel card", LabelSource.SELF: "Self-reported"}
+
 
 class PersonForm(QWidget):
     def __init__(self, sheets: SheetStack) -> None:
@@ -23,14 +25,7 @@ class PersonForm(QWidget):
         self.rhd = Choice[Rhd | None](
             "RhD", {None: "Not known", Rhd.POSITIVE: "+ Positive", Rhd.NEGATIVE: "− Negative"}
         )
-        self.source = Choice(
-            "Source",
-            {
-                LabelSource.LAB: "Lab",
-                LabelSource.CARD: "Gel card",
-                LabelSource.SELF: "Self-reported",
-            },
-        )
+        self.source = Choice("Source", SOURCES)
         about = column(
             label("About the volunteer", "heading"),
             field("Age", self.age),
@@ -54,7 +49,7 @@ class PersonForm(QWidget):
         self.fill(Details(), None)
 
     def fill(self, details: Details, known: Label | None) -> None:
-        self._label = known
+        self._label, self._reference = known, details.reference
         self.age.line.setText("" if details.age is None else str(details.age))
         self.sex.set_value(details.sex)
         self.name.line.setText(details.name)
@@ -66,7 +61,9 @@ class PersonForm(QWidget):
     def read(self) -> tuple[Details, Label | None]:
         """Raises `InputError` for what is missing or impossible."""
         age = parse_age(self.age.line.text())
-        details = Details(self.name.line.text(), self.contact.line.text(), age, self.sex.value())
+        details = Details(
+            self.name.line.text(), self.contact.line.text(), age, self.sex.value(), self._reference
+        )
         abo = self.abo.value()
         known = parse_label(f"{abo}{self.rhd.value() or ''}", self.source.value()) if abo else None
         # An untouched label keeps its own spelling, which may hold a subgroup.

@@ -31,7 +31,7 @@ class ReadingPage(Page):
         super().__init__(kiosk)
         self._subject = label("", "title")
         self.take = button("Take a quick reading", self._take, "primary")
-        self.open = button("Open a picture or video…", self._open)
+        self.open = button("Open a picture or video…", lambda: kiosk.lock.guard(self._open))
         self.clear = button("Clear", self._clear)
         self.live = LiveView(kiosk)
         self.cancel = button("Cancel", self.live.cancel, "danger")

@@ -1,6 +1,6 @@
 """Scan: record one enrolled person's finger."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShortcut
 
 from hemalux import wording
@@ -12,11 +12,16 @@ from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.live_view import LiveView
 from hemalux.ui.page import Page
 from hemalux.ui.pictures import FrameGrid
+from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.volunteer_sheets import ask_consent, show_slip
 from hemalux_domain.errors import InputError
+from hemalux_domain.ids import is_person_id
 from hemalux_domain.person import Person
 from hemalux_domain.scan import Digit, Hand, Rejection, StoredScan
 from hemalux_hardware.procedure import ScanPlan
 from hemalux_hardware.rig import Rig
+
+_SCANNER_ENTER_MS = 250
 
 
 class ScanPage(Page):
@@ -40,16 +45,19 @@ class ScanPage(Page):
         self.start = button("Start the scan", self._start, "primary")
         self.cancel = button("Cancel", self.live.cancel, "danger")
         self.next = button("Next volunteer", self.enrol_wanted.emit, "primary")
-        self.video = button("Use a video…", self._replay)
+        self.video = button("Use a video…", lambda: kiosk.lock.guard(self._replay))
         self.again = button("Scan again", self._again)
-        self.reading = button("Show the reading", lambda: self.reading_wanted.emit(self._outcome))
-        self.search = button("Find someone enrolled", self.search_wanted.emit)
+        self.reading = button("Reading", lambda: self.reading_wanted.emit(self._outcome))
+        self.search = button("Search by name", self.search_wanted.emit)
+        self.slip = button("Slip", self._show_slip)
+        self.slip_id = TextEntry(kiosk.sheets, "The id on the slip", "Scan a slip, or type its id")
+        self.slip_id.line.textChanged.connect(self._look_up)
         QShortcut(Qt.Key.Key_Escape, self, self.live.cancel)
 
         side = column(
-            *(self._heading, self._text, self._placement, self.frames, None),
+            *(self._heading, self._text, self.slip_id, self._placement, self.frames, None),
             *(self.start, self.cancel, self.next),
-            row(self.video, self.again, self.reading, self.search),
+            row(self.video, self.again, self.reading, self.slip, self.search),
         )
         self.setLayout(
             column(
@@ -61,6 +69,7 @@ class ScanPage(Page):
 
     def set_person(self, person: Person | None) -> None:
         self.person, self._outcome = person, None
+        self.slip_id.line.clear()
         self.hand.set_value(ScanPlan.hand)
         self.digit.set_value(ScanPlan.digit)
 
@@ -70,6 +79,22 @@ class ScanPage(Page):
     def leave(self) -> None:
         # A person left selected is how the next finger gets the wrong label.
         self.set_person(None)
+
+    def _show_slip(self) -> None:
+        assert self.person
+        show_slip(self.kiosk, self.person)
+
+    def _look_up(self, typed: str) -> None:
+        """A barcode scanner types the id and then Enter, which must not start the laser."""
+        if is_person_id(typed):
+            QTimer.singleShot(_SCANNER_ENTER_MS, self, lambda: self._choose(typed))
+
+    def _choose(self, person_id: str) -> None:
+        with self.kiosk.reporting():
+            if self.slip_id.line.text() == person_id:
+                self.slip_id.line.selectAll()
+                self.set_person(self.kiosk.study.people.get(person_id))
+                self._refresh()
 
     def _start(self) -> None:
         with self.kiosk.reporting():
@@ -84,6 +109,9 @@ class ScanPage(Page):
     def _scan(self, rig: Rig) -> None:
         hand, digit, person = self.hand.value(), self.digit.value(), self.person
         assert hand and digit and person
+        if person.consent_id is None:
+            ask_consent(self.kiosk, lambda: self._record_consent(person))
+            return
         plan = ScanPlan(hand=hand, digit=digit, real_time=True)
         study, station = self.kiosk.study, self.kiosk.station
         self._outcome = None
@@ -93,6 +121,14 @@ class ScanPage(Page):
             self._scanned,
             plan.duration_s,
         )
+
+    def _record_consent(self, person: Person) -> None:
+        def then(consented: Person) -> None:
+            if self.person is person:
+                self.person = consented
+                self._refresh()
+
+        self.kiosk.jobs.start(lambda job: self.kiosk.study.people.record_consent(person.id), then)
 
     def _scanned(self, outcome: StoredScan | Rejection) -> None:
         self._outcome = outcome
@@ -125,14 +161,15 @@ class ScanPage(Page):
         for widgets, shown in (
             ((self._placement, self.start, self.video), ready),
             ((self.cancel,), running),
-            ((self.frames, self.again, self.reading), stored is not None),
+            ((self.frames, self.again, self.reading, self.slip), stored is not None),
             ((self.next,), person is None or stored is not None),
-            ((self.search,), person is None),
+            ((self.search, self.slip_id), person is None),
         ):
             for widget in widgets:
                 widget.setVisible(shown)
         if self.isVisible():
-            (self.cancel if running else self.start if ready else self.next).setFocus()
+            waiting = self.next if person else self.slip_id
+            (self.cancel if running else self.start if ready else waiting).setFocus()
 
     def _words(self) -> tuple[str, str]:
         if self.person is None:
@@ -143,5 +180,10 @@ class ScanPage(Page):
             return "✕ Not stored", self._outcome.advice
         if self._outcome:
             scan = self._outcome
-            return "✓ Stored", f"{scan.hand.title()} {scan.digit}. {wording.pulse(scan.pulse_bpm)}"
+            return (
+                "✓ Stored",
+                f"{scan.hand} {scan.digit}. ".capitalize() + f"{wording.pulse(scan.pulse_bpm)}",
+            )
+        if self.person.consent_id is None:
+            return "Consent first", "This person was imported. Starting shows the consent text."
         return "Ready", "Put the finger in the box, then start."

@@ -1,13 +1,17 @@
 """Questions asked over the page, inside the window, so a simulation's banner stays in view."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
 from hemalux.ui import theme
-from hemalux.ui.controls import button, card, column, label, row, set_role
+from hemalux.ui.controls import button, card, column, label, panel, row, scrolling, set_role
+from hemalux.ui.jobs import Jobs
+
+T = TypeVar("T")
 
 
 class Sheet(QFrame):
@@ -38,6 +42,17 @@ class Sheet(QFrame):
 
     def dismiss(self) -> None:
         self.closed.emit()
+
+    def work(self, jobs: Jobs, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        """The sheet waits, so that nothing is done twice. An error shows on it."""
+        focus = QApplication.focusWidget()
+
+        def ended() -> None:
+            self.setEnabled(True)
+            (focus if focus and self.isAncestorOf(focus) else self.cancel).setFocus()
+
+        self.setEnabled(False)
+        jobs.start(lambda job: work(), then, ended=ended)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -76,6 +91,14 @@ class SheetStack(QObject):
         sheet = Sheet(title, body, "Close", Sheet.dismiss, wide=True)
         sheet.cancel.hide()
         self.open(sheet, sheet.accept)
+
+    def show_text(self, title: str, text: str) -> None:
+        self.show(title, scrolling(panel(column(label(text), None)), title))
+
+    def dismiss_all(self) -> None:
+        """All but one that is waiting for its work, and the sheets beneath it."""
+        while self.top and self.top.isEnabled():
+            self.top.dismiss()
 
     def confirm(self, title: str, text: str, action: str, then: Callable[[], object]) -> None:
         """For what cannot be undone. Enter alone cancels."""

@@ -39,6 +39,7 @@ _POWERS = (0.25, 0.5, 0.75, 1.0)
 
 class StationPage(Page):
     title = "Station"
+    public = False
     _checked = Signal(Check)
 
     def __init__(self, kiosk: Kiosk) -> None:

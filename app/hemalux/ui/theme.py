@@ -76,6 +76,8 @@ QLineEdit, QComboBox {{ background: {BACKGROUND}; border: 2px solid {BORDER}; bo
     selection-background-color: {ACCENT}; selection-color: {RAIL}; }}
 QComboBox {{ background: {CONTROL}; }}
 [role="sheet"] QTreeView {{ min-height: 250px; }}
+[role="sheet"] QScrollArea, QPlainTextEdit {{ min-height: 270px; }}
+QPlainTextEdit {{ background: {BACKGROUND}; border: 2px solid {BORDER}; border-radius: 8px; }}
 QComboBox::drop-down {{ border: none; width: 36px; }}
 QComboBox::down-arrow {{ image: url("{hemalux_assets.icon_path("chevron").as_posix()}");
     width: 20px; height: 20px; }}

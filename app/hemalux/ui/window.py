@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from hemalux.station import Station
@@ -17,7 +17,7 @@ from hemalux.ui.pictures import Emblem
 from hemalux.ui.reading_page import ReadingPage
 from hemalux.ui.scan_page import ScanPage
 from hemalux.ui.station_page import StationPage
-from hemalux.ui.study_page import StudyPage
+from hemalux.ui.study.page import StudyPage
 from hemalux_db.study import Study
 from hemalux_domain.person import Person
 from hemalux_domain.scan import Signal, StoredScan
@@ -70,12 +70,14 @@ class Window(QWidget):
             self._rail.setDisabled
         )  # a scan is finished or cancelled, never left
         self.enrol.scan_wanted.connect(self._scan_person)
-        self.study.panel.scan_wanted.connect(self._scan_person)
+        self.study.people.panel.scan_wanted.connect(self._scan_person)
         self.scan.enrol_wanted.connect(partial(self.go_to, self.enrol))
-        self.scan.search_wanted.connect(partial(self.go_to, self.study))
+        self.scan.search_wanted.connect(partial(self._ask_for, self.study))
+        kiosk.lock.engaged.connect(self._locked)
         self.scan.reading_wanted.connect(self._read_scan)
-        QShortcut(Qt.Key.Key_F11, self, self._toggle_fullscreen)
-        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
+        QShortcut(Qt.Key.Key_F11, self, lambda: kiosk.lock.guard(self._toggle_fullscreen))
+        QShortcut(QKeySequence("Ctrl+Q"), self, lambda: kiosk.lock.guard(self.close))
+        QShortcut(QKeySequence("Ctrl+L"), self, kiosk.lock.engage)
         self.page: Page = self.enrol
         self.go_to(self.enrol)
 
@@ -88,6 +90,9 @@ class Window(QWidget):
         for each, tab in self.tabs.items():
             tab.setChecked(each is page)
         page.enter()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.kiosk.lock.watch(self.windowHandle())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         zoom = theme.zoom_for(event.size())
@@ -110,8 +115,20 @@ class Window(QWidget):
         tab.setShortcut(QKeySequence(key))
         tab.setToolTip(key)
         tab.setAccessibleName(f"{page.title} page")
-        tab.clicked.connect(lambda: self.go_to(page))
+        tab.clicked.connect(lambda: self._ask_for(page))
         self._stack.addWidget(page)
+
+    def _ask_for(self, page: Page) -> None:
+        self.tabs[page].setChecked(page is self.page)  # until the PIN has been given
+        if page.public:
+            self.go_to(page)
+        else:
+            self.kiosk.lock.guard(partial(self.go_to, page))
+
+    def _locked(self) -> None:
+        if not self.page.public:
+            self.kiosk.sheets.dismiss_all()
+            self.go_to(self.enrol)
 
     def _scan_person(self, person: Person) -> None:
         self.scan.set_person(person)

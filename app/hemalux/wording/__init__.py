@@ -5,3 +5,4 @@ from hemalux.wording.comparisons import *
 from hemalux.wording.figures import *
 from hemalux.wording.models import *
 from hemalux.wording.readings import *
+from hemalux.wording.study import *

@@ -1,11 +1,12 @@
 """What is said about people, scans and the station."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hemalux.wording.figures import count, people
 from hemalux_domain.cohort import Exported
-from hemalux_domain.person import Person
+from hemalux_domain.person import Details, Person
 from hemalux_domain.scan import Problem, StoredScan
 
 if TYPE_CHECKING:
@@ -14,16 +15,22 @@ if TYPE_CHECKING:
 
 def about(person: Person) -> str:
     """Age, sex and label, in a line."""
-    details, label = person.details, person.label
+    label = person.label
+    unknown = "labels conflict" if person.in_conflict else "group not known yet"
+    group = f"{label.group} ({label.source})" if label else unknown
+    return " · ".join(filter(None, (about_details(replace(person.details, name="")), group)))
+
+
+def about_details(details: Details) -> str:
     age = None if details.age is None else f"{details.age} years"
-    group = f"{label.group} ({label.source})" if label else "group not known yet"
-    return " · ".join(part for part in (age, details.sex, group) if part)
+    return " · ".join(filter(None, (details.name, details.reference, age, details.sex)))
 
 
 def about_scan(scan: StoredScan) -> str:
     when = f"{scan.started_at.astimezone():%d %b %Y, %H:%M}"
     rate = f" · pulse {scan.pulse_bpm:.0f}" if scan.pulse_bpm else ""
-    return f"{when} · {scan.hand} {scan.digit} · {scan.rig.kind}{rate}"
+    finger = f" · {scan.hand} {scan.digit}" if scan.hand else ""
+    return f"{when}{finger} · {scan.rig.kind}{rate}"
 
 
 def pulse(bpm: float | None) -> str:
@@ -62,5 +69,5 @@ def exported(done: Exported, folder: Path, simulated: bool) -> str:
     frames = count(done.frames, "simulated frame" if simulated else "frame")
     text = f"Wrote {frames} of {people(done.people)} to {folder}."
     if done.unlabelled:
-        text += f" Left out {people(done.unlabelled)} whose group is not known."
+        text += f" Left out {people(done.unlabelled)} with no settled group."
     return text

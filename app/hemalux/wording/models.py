@@ -88,6 +88,8 @@ def caveats(card: ModelCard) -> list[str]:
             "The images had no person_id, so each image counted as one person. "
             "If anyone gave several, these figures are too good."
         )
+    if origin.selection:
+        lines.append(f"Only part of the study was used: {origin.selection}.")
     if origin.copies:
         lines.append(f"Not scored: {people(origin.copies)} whose frames copy someone else's.")
     if origin.unlabelled:

@@ -12,7 +12,7 @@ from hemalux_domain.cohort import Cohort
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import new_id
 from hemalux_domain.ledger import UNCOUNTED, Allowance
-from hemalux_domain.model_card import ModelCard, Preprocessing, Provenance
+from hemalux_domain.model_card import ModelCard, Preprocessing, Provenance, person_marks
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_ml.model_file import ModelFile
 from hemalux_ml.recipes import Body, Recipe
@@ -69,8 +69,9 @@ def train(
 
     shufflings = _shuffle(experiment, fit, allowance.only_since, rng, progress)
     held = tuple(held_out(truth, fit.rounds) for truth in experiment.truths)
+    model_id = new_id("M", blocks=2)
     card = ModelCard(
-        id=new_id("M", blocks=2),
+        id=model_id,
         task="finger",
         simulated=cohort.simulated,
         preprocessing=Preprocessing("volts" if recipe.body is Body.NONE else "frames"),
@@ -86,6 +87,7 @@ def train(
         ),
         familiar_within=familiar_within(fit.rounds),
         provenance=_provenance(cohort, experiment, recipe, seed, allowance),
+        trained_on=person_marks(model_id, (member.person_id for member in cohort.members)),
     )
     seconds = time.perf_counter() - started
     return Trained(ModelFile(card, fit.network), experiment, fit, seconds, held, shufflings)
@@ -147,6 +149,7 @@ def _provenance(
         people_identified=cohort.people_identified,
         copies=len(cohort.members) - len(members),
         unlabelled=cohort.unlabelled,
+        selection=cohort.selection,
         evidence_test=allowance.number,
         verdict_stands=allowance.standing is not None,
     )

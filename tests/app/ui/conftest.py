@@ -31,6 +31,15 @@ class User:
         self.tap(self.window.tabs[page])
         return page
 
+    def consent(self):
+        self.tap(self.window.enrol.consent)
+        self.tap(self.sheet.accept)
+
+    def study_tab(self, name):
+        page = self.go(self.window.study)
+        self.tap(page.tabs.buttons[getattr(page, name)])
+        return getattr(page, name)
+
     def will_choose(self, path):
         for dialog in ("to_open", "to_save", "folder"):
             self._monkeypatch.setattr(file_dialogs, dialog, lambda *arguments: path)

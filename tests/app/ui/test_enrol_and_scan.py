@@ -12,7 +12,7 @@ from tests import builders
 
 def enrol_and_go_to_scan(user, abo=Abo.B, rhd=Rhd.NEGATIVE, name=""):
     page = user.window.enrol
-    user.tap(page.consent)
+    user.consent()
     user.qtbot.keyClicks(page.form.name.line, name)
     for choice, value in ((page.form.abo, abo), (page.form.rhd, rhd)):
         user.tap(choice.buttons[value])
@@ -54,11 +54,11 @@ def test_both_real_clips_go_through_the_window_into_an_export(
     user = open_window(study)
     clips = sorted((real_data / "fingertip-videos").iterdir())
     for clip, abo in zip(clips, (Abo.A, Abo.O), strict=True):
-        scan = enrol_and_go_to_scan(user, abo, Rhd.POSITIVE, name="Zzyzxqq")
+        scan = enrol_and_go_to_scan(user, abo, Rhd.POSITIVE, name=f"Zzyzxqq {abo}")
         user.will_choose(clip)
         user.tap(scan.video)
         user.tap(scan.next)
-    user.tap(user.go(user.window.study).export)
+    user.tap(user.study_tab("data").export)
     user.will_choose(tmp_path / "out")
     user.tap(user.sheet.accept)
     members = read_image_set(tmp_path / "out").members
@@ -71,7 +71,8 @@ def test_both_real_clips_go_through_the_window_into_an_export(
 def test_a_group_without_its_source_is_not_enrolled_and_nothing_typed_is_lost(open_window, study):
     user = open_window(study)
     page = user.window.enrol
-    for control in (page.consent, page.form.sex.buttons[Sex.MALE], page.form.abo.buttons[Abo.A]):
+    user.consent()
+    for control in (page.form.sex.buttons[Sex.MALE], page.form.abo.buttons[Abo.A]):
         user.tap(control)
     user.tap(page.enrol_only)
     assert "comes from" in user.sees
@@ -80,7 +81,7 @@ def test_a_group_without_its_source_is_not_enrolled_and_nothing_typed_is_lost(op
 
 def test_a_double_tap_enrols_once(open_window, study):
     user = open_window(study)
-    user.tap(user.window.enrol.consent)
+    user.consent()
     for _ in range(2):
         user.qtbot.mouseClick(user.window.enrol.enrol_only, Qt.MouseButton.LeftButton)
     user.wait()
@@ -133,7 +134,7 @@ def test_the_operator_is_coached_live_and_told_why_nothing_was_stored(open_windo
     user.qtbot.waitUntil(lambda: bool(scan.live.state and scan.live.state.problem), timeout=10_000)
     user.wait()
     assert "Not stored" in user.sees and "Too dark" in user.sees
-    user.tap(user.go(user.window.study).rejections)
+    user.tap(user.study_tab("recruitment").rejections)
     assert "1 scan rejected: too dark 1." in user.sees
 
 
@@ -159,8 +160,8 @@ def test_neither_consent_nor_a_chosen_person_carries_over(open_window, study):
     builders.enrol(study, name="First")
     builders.enrol(study, name="Second")
     user = open_window(study)
-    user.tap(user.window.enrol.consent)
-    people = user.go(user.window.study).people
+    user.consent()
+    people = user.study_tab("people").list
     user.qtbot.keyClicks(people.search.line, "first")
     assert not user.go(user.window.enrol).consent.isChecked()
     user.go(user.window.study)

@@ -48,14 +48,14 @@ def test_a_quick_reading_is_one_tap_stores_nothing_and_clears_itself(open_window
     monkeypatch.setattr(reading_page, "SHOWN_FOR_MS", 1500)
     with demo_study(Signal.STRONG) as study:
         active_model(study)  # brings the live record up to date
-        before = (study.folder / "study.sqlite").read_bytes()
+        before = (study.location / "study.sqlite").read_bytes()
         user = open_window(study)
         page = user.go(user.window.reading)
         user.tap(page.take)
         assert page.showing and "Simulated" in user.sees
         user.qtbot.waitUntil(lambda: not page.showing)
         assert (page.view.headline.text(), page.view.frames.images) == ("", [])
-        assert (study.folder / "study.sqlite").read_bytes() == before
+        assert (study.location / "study.sqlite").read_bytes() == before
 
 
 def test_with_no_model_it_shows_the_frames_and_how_to_get_one(open_window, study, finger_video):

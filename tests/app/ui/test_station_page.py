@@ -22,8 +22,10 @@ def test_unplugging_mid_scan_stores_nothing_and_the_next_scan_works(
     box, open_window, study, monkeypatch, unplugged, message
 ):
     person = enrol(study)
-    user = open_window(study, live_rig(Station("ST-1", "1", box.board.port, exposure_ms=16)))
-    user.window.study.panel.scan_wanted.emit(person)
+    user = open_window(
+        study, live_rig(Station("ST-1", camera="1", laser=box.board.port, exposure_ms=16))
+    )
+    user.window.study.people.panel.scan_wanted.emit(person)
     page = user.window.scan
     user.tap(page.start, wait=False)
     user.qtbot.waitUntil(

@@ -21,8 +21,8 @@ def demo():
 
 
 def find(user, text):
-    page = user.go(user.window.study)
-    user.qtbot.keyClicks(page.people.search.line, text)
+    page = user.study_tab("people")
+    user.qtbot.keyClicks(page.list.search.line, text)
     return page.panel
 
 
@@ -112,7 +112,7 @@ def test_the_study_is_audited_and_recipes_are_compared(open_window, demo):
     assert "Too few people" in user.sees
     user.tap(user.sheet.accept)
     user.tap(page.compare)
-    user.sheet.findChild(QComboBox).setCurrentText("voltage")
+    user.sheet.findChildren(QComboBox)[-1].setCurrentText("voltage")
     user.tap(user.sheet.accept)
     assert "Recipes compared" in user.browsed
     assert [test.method for test in demo.evidence.tests()] == ["optimized", "voltage"]

@@ -16,8 +16,11 @@ def test_every_page_fits_names_its_controls_and_says_that_it_is_simulated(open_w
     with demo_study(Signal.NONE) as study:
         user = open_window(study)
         window = user.window
-        for page in window.tabs:
-            user.go(page)
+        for page in (*window.tabs, *window.study.tabs.buttons):
+            if page in window.tabs:
+                user.go(page)
+            else:
+                user.tap(user.go(window.study).tabs.buttons[page])
             window.kiosk.tell("A notice takes room too.")
             user.wait()
             assert "SIMULATED" in user.sees
@@ -54,14 +57,15 @@ def test_on_a_real_display_the_keyboard_alone_enrols_and_scans(x_display, simula
         subprocess.run(["xdotool", *words], env=x_display, check=True, capture_output=True)
 
     people = simulated_study.people
-    kiosk = [sys.executable, "-m", "hemalux", "kiosk", "--study", simulated_study.folder]
+    kiosk = [sys.executable, "-m", "hemalux", "kiosk", "--study", simulated_study.location]
     with subprocess.Popen([*kiosk, "--fullscreen"], env=x_display) as process:
         try:
             xdotool(
                 "search", "--sync", "--onlyvisible", "--name", "Hemalux", "windowfocus", "--sync"
             )
             time.sleep(1)
-            keys = "space Tab 3 4 Tab Left Left Tab Tab Tab Right Tab Right Tab space Tab Return"
+            consent, details = "space Return", "Tab 3 4 Tab Left Left Tab Tab"
+            keys = f"{consent} {details} Tab Right Tab Right Tab space Tab Return"
             xdotool("key", "--delay", "60", *keys.split())
             wait_until(people.find)
             time.sleep(1)
@@ -79,4 +83,4 @@ def test_on_a_real_display_the_keyboard_alone_enrols_and_scans(x_display, simula
 def test_with_no_screen_the_window_says_so(hemalux, study, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
-    assert "no screen" in hemalux("kiosk", "--study", study.folder, code=1).err
+    assert "no screen" in hemalux("kiosk", "--study", study.location, code=1).err

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from hemalux import wording
-from hemalux.ui.controls import button, card, column, label, panel, row
+from hemalux import studies, wording
+from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.people_list import PeopleList
-from hemalux.ui.person_form import PersonForm
+from hemalux.ui.person_form import SOURCES, PersonForm
 from hemalux.ui.pictures import FrameGrid
 from hemalux.ui.sheets import Sheet
+from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.volunteer_sheets import show_slip
 from hemalux_domain.errors import InputError
-from hemalux_domain.person import Person
+from hemalux_domain.person import Person, parse_label
 from hemalux_domain.scan import StoredScan
 
 
@@ -28,9 +30,14 @@ class PersonPanel(QWidget):
         self._scans: list[StoredScan] = []
         self._place = 0
         self._name, self.about = label("", "heading"), label("", "muted")
-        self.scan = button("Scan", lambda: self.scan_wanted.emit(self._person), "primary")
+        self.scan = button("Scan", lambda: self.scan_wanted.emit(self._person), "")
         self.edit = button("Edit…", self._edit)
-        self._actions = panel(row(self.scan, self.edit, None))
+        self.labels = button("Labels", self._show_labels)
+        self.slip = button("Slip", self._show_slip)
+        self.withdraw = button("Withdraw…", self._withdraw)
+        self._actions = panel(
+            row(self.scan, self.edit, self.labels, self.slip, self.withdraw, spacing=5)
+        )
         self.caption, self.frames = label("", "muted"), FrameGrid()
         self.earlier = button("‹", lambda: self._show_scan(self._place - 1))
         self.later = button("›", lambda: self._show_scan(self._place + 1))
@@ -93,6 +100,46 @@ class PersonPanel(QWidget):
 
         kiosk.sheets.open(Sheet(f"Edit {person.id}", form, "Save", accept, wide=True), form.age)
 
+    def _show_slip(self) -> None:
+        assert self._person
+        show_slip(self._kiosk, self._person)
+
+    def _show_labels(self) -> None:
+        person, kiosk = self._person, self._kiosk
+        assert person
+        group, source = TextEntry(kiosk.sheets, "Group", "Such as A+"), Choice("Source", SOURCES)
+
+        def accept(sheet: Sheet) -> None:
+            with kiosk.reporting():
+                known = parse_label(group.line.text(), source.value())
+                if known is None:
+                    raise InputError("Type the group that was found.")
+                self._change(
+                    lambda: kiosk.study.people.label(person.id, known), "Added the label.", sheet
+                )
+
+        with kiosk.reporting():
+            history = [wording.label_entry(each) for each in kiosk.study.people.history(person.id)]
+            body = column(
+                label("\n".join(history[-8:]) or "None yet."), field("A new result", group), source
+            )
+            kiosk.sheets.open(Sheet(f"Labels of {person.id}", body, "Add", accept), group)
+
+    def _withdraw(self) -> None:
+        person, study = self._person, self._kiosk.study
+        assert person
+
+        def accept(sheet: Sheet) -> None:
+            sheet.problem.setText("Clearing every trace. A large study takes a minute.")
+            self._change(
+                lambda: studies.withdraw(study, person.id), f"Withdrew {person.id}.", sheet
+            )
+
+        text = f"Their details, scans and labels are deleted for good. {wording.WITHDRAWAL_LIMITS}"
+        self._kiosk.sheets.open(
+            Sheet(f"Withdraw {self._name.text()}?", label(text), "Withdraw", accept, role="danger")
+        )
+
     def _move(self) -> None:
         scan, kiosk = self._scans[self._place], self._kiosk
         people = PeopleList(kiosk)
@@ -125,6 +172,7 @@ class PersonPanel(QWidget):
             self._kiosk.tell(done)
             self.scan.setFocus()
 
-        busy = sheet or self
-        busy.setEnabled(False)
-        self._kiosk.jobs.start(lambda job: change(), then, ended=lambda: busy.setEnabled(True))
+        if sheet:
+            sheet.work(self._kiosk.jobs, change, then)
+        else:
+            self._kiosk.jobs.start(lambda job: change(), then)

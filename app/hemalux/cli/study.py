@@ -1,0 +1,170 @@
+"""Commands for a study as a whole."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hemalux import wording
+from hemalux.cli import output
+from hemalux.cli.options import JsonOption, StudyOption, opened
+from hemalux_db.location import shown
+from hemalux_domain.errors import InputError
+from hemalux_domain.scan import Signal
+
+app = typer.Typer()
+
+Place = Annotated[str, typer.Argument(metavar="STUDY", help="A folder, or a PostgreSQL URL.")]
+
+_PANEL = "Study"
+
+
+@app.command(rich_help_panel=_PANEL)
+def init(
+    location: Place,
+    simulated: Annotated[bool, typer.Option("--simulated", help="For practice.")] = False,
+    signal: Annotated[Signal, typer.Option(help="What the simulated box plants.")] = Signal.NONE,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a study in a new or empty folder, or in an empty PostgreSQL database."""
+    from hemalux.studies import create_study
+
+    create_study(location, simulated=simulated, signal=signal).close()
+    document = {"study": shown(location), "simulated": simulated}
+    output.result(
+        as_json, document, f"Started a {'simulated ' * simulated}study in {shown(location)}."
+    )
+
+
+@app.command(rich_help_panel=_PANEL)
+def consent_text(
+    location: StudyOption,
+    file: Annotated[
+        Path | None, typer.Option("--set", help="A text file: the next version.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the text that volunteers agree to, or set the site's own."""
+    from hemalux_db.tables import read_text
+
+    with opened(location) as study:
+        if file:
+            study.consent.set_text(read_text(file))
+        texts = study.consent.texts()
+    output.result(
+        as_json, list(map(asdict, texts)), f"Version {texts[-1].version}", "", texts[-1].text
+    )
+
+
+@app.command(rich_help_panel=_PANEL)
+def pin(
+    location: StudyOption,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Also for one that is forgotten.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Set the kiosk's PIN. With no terminal to ask at, it is read from HEMALUX_PIN."""
+    digits = None if remove else os.environ.get("HEMALUX_PIN")
+    with opened(location) as study:
+        if digits is None and not remove:
+            if not sys.stdin.isatty():
+                raise InputError("Give the PIN in the environment variable HEMALUX_PIN.")
+            digits = typer.prompt("New PIN", hide_input=True, confirmation_prompt=True, err=True)
+        study.pin.set(digits)
+    output.result(as_json, {"pin": not remove}, "Removed the PIN." if remove else "Set the PIN.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def trail(
+    location: StudyOption,
+    person: Annotated[str | None, typer.Option(help="Only this person's entries.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List every change, with who made it."""
+    with opened(location) as study:
+        entries = study.trail.entries(person)[::-1]
+    documents = [asdict(each) | {"at": each.at.isoformat(timespec="seconds")} for each in entries]
+    columns = ("at", "operator", "station", "action", "person_id", "subject")
+    output.table(as_json, documents, columns, "No entries.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def recruitment(location: StudyOption, as_json: JsonOption = False) -> None:
+    """Show recruitment by group against what is needed, by day and by station."""
+    from hemalux_db import recruitment
+
+    with opened(location) as study:
+        counts = recruitment.recruitment(study.database)
+    by_day = {str(day): people for day, people in counts.by_day.items()}
+    tables = [
+        [
+            ["Group", "Scanned", "Needed"],
+            *([name, *map(str, n)] for name, n in counts.progress.items()),
+        ],
+        *(
+            [[title, "Scanned"], *([key, str(n)] for key, n in own.items())]
+            for title, own in (("Day", by_day), ("Station", counts.by_station))
+        ),
+        *counts.tables.values(),
+    ]
+    output.result(
+        as_json, asdict(counts) | {"by_day": by_day}, "\n\n".join(map(output.in_columns, tables))
+    )
+
+
+@app.command(rich_help_panel=_PANEL)
+def verify(location: StudyOption, as_json: JsonOption = False) -> None:
+    """Check that every record and image of a study, or of a backup's file, is as it was saved."""
+    from hemalux_db import verification
+    from hemalux_db.study import open_copy
+
+    with (
+        (open_copy if Path(location).is_file() else opened)(location) as study,
+        output.progress_bar() as bar,
+    ):
+        found = verification.verify(study.database, bar)
+    if found.problems:
+        output.say(wording.verified(found))
+    if as_json or not found.problems:
+        output.result(as_json, {"ok": not found.problems, **asdict(found)}, wording.verified(found))
+    raise typer.Exit(bool(found.problems))
+
+
+@app.command(rich_help_panel=_PANEL)
+def backup(file: Path, location: StudyOption, as_json: JsonOption = False) -> None:
+    """Copy the whole study into one file, names included. Stations can go on working."""
+    with opened(location) as study, output.progress_bar() as progress:
+        done = study.back_up(file, progress)
+    output.result(
+        as_json, {"backup": file, **asdict(done)}, f"Wrote {file}: {wording.copied(done)}"
+    )
+
+
+@app.command(rich_help_panel=_PANEL)
+def restore(file: Path, location: Place, as_json: JsonOption = False) -> None:
+    """Make a study from a backup. A study that is there already gains what it lacks."""
+    from hemalux import studies
+
+    with output.progress_bar() as progress:
+        done = studies.restore(file, location, progress)
+    output.result(
+        as_json, {"study": shown(location), **asdict(done)}, f"Restored {wording.copied(done)}"
+    )
+
+
+@app.command(rich_help_panel=_PANEL)
+def merge(
+    other: Annotated[str, typer.Argument(help="A study, or a backup's file. It is not changed.")],
+    location: StudyOption,
+    as_json: JsonOption = False,
+) -> None:
+    """Take in what another station collected."""
+    from hemalux import studies
+
+    with opened(location) as study, output.progress_bar() as progress:
+        done = studies.merge(study, other, progress)
+    output.result(as_json, asdict(done), f"Took in {wording.copied(done)}")

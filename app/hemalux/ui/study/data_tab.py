@@ -1,0 +1,148 @@
+"""Bringing data in, writing it out, and keeping it safe."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar
+
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from hemalux import studies, wording
+from hemalux.ui import file_dialogs
+from hemalux.ui.controls import Choice, button, card, column, field, label, row
+from hemalux.ui.job_bar import JobBar
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.page import Page
+from hemalux.ui.person_form import SOURCES
+from hemalux.ui.selection_form import SelectionForm
+from hemalux.ui.sheets import Sheet
+from hemalux.ui.study.roster_sheet import RosterSheet
+from hemalux_db.export import export_study
+from hemalux_db.image_import import import_images
+from hemalux_db.verification import Verification, verify
+from hemalux_domain.cohort import ExportFormat
+from hemalux_domain.person import LabelSource
+from hemalux_domain.progress import Progress
+
+T = TypeVar("T")
+
+_FORMATS = dict(zip(ExportFormat, ("Image folder", "NPZ", "CSV", "XLSX"), strict=True))
+
+
+class DataTab(Page):
+    title = "Data"
+
+    def __init__(self, kiosk: Kiosk, job_bar: JobBar) -> None:
+        super().__init__(kiosk)
+        self._job_bar, self._study = job_bar, kiosk.study
+        self.roster = button("Import a roster…", self._import_roster)
+        self.images = button("Import images…", self._ask_images)
+        self.merge = button("Merge a station's study…", self._merge)
+        self.export = button("Export…", self._ask_export)
+        self.backup = button("Back up to a file…", self._back_up)
+        self.restore = button("Restore from a backup…", self._restore)
+        self.verify = button("Verify", self._verify)
+        automatic = "The study's folder has an automatic backup. " * bool(self._study.database.file)
+        groups = (
+            _group(
+                "In",
+                "Lists of people, a lab's results, and other stations' work.",
+                self.roster,
+                self.images,
+                self.merge,
+            ),
+            _group("Out", "Labelled scans for research, without names or contacts.", self.export),
+            _group(
+                "Safe",
+                f"{automatic}Keep one on another disk.",
+                self.backup,
+                self.restore,
+                self.verify,
+            ),
+        )
+        self.setLayout(row(*((group, 1) for group in groups), spacing=12))
+        job_bar.busy_changed.connect(self.setDisabled)
+
+    def _run(self, work: Callable[[Progress], T], told: Callable[[T], str]) -> None:
+        self._job_bar.run(lambda job: work(job.progress), lambda done: self.kiosk.tell(told(done)))
+
+    def _import_roster(self) -> None:
+        if path := file_dialogs.to_open(self, "A roster", file_dialogs.TABLES):
+            self.kiosk.sheets.open(RosterSheet(self.kiosk, path))
+
+    def _ask_images(self) -> None:
+        source = Choice("Source", SOURCES)
+        source.set_value(LabelSource.SELF)
+
+        def accept(sheet: Sheet) -> None:
+            chosen = source.value() or LabelSource.SELF
+            sheet.dismiss()
+            if folder := file_dialogs.folder(self, "An image set"):
+                self._run(
+                    lambda bar: import_images(self._study, folder, chosen, bar),
+                    wording.imported_images,
+                )
+
+        body = field("Where the groups come from, unless the set says", source)
+        self.kiosk.sheets.open(Sheet("Import images", body, "Choose the folder…", accept))
+
+    def _merge(self) -> None:
+        if other := file_dialogs.to_open(self, "A study's file, or a backup", file_dialogs.STUDIES):
+            self._run(
+                lambda bar: studies.merge(self._study, other, bar),
+                lambda done: f"Took in {wording.copied(done)}",
+            )
+
+    def _back_up(self) -> None:
+        name = f"{self._study.name}-{datetime.now().astimezone():%Y-%m-%d}.sqlite"
+        if file := file_dialogs.to_save(self, "The backup holds names", name, file_dialogs.STUDIES):
+            self._run(
+                lambda bar: self._study.back_up(file, bar),
+                lambda done: f"Wrote {file}: {wording.copied(done)}",
+            )
+
+    def _restore(self) -> None:
+        if file := file_dialogs.to_open(self, "A backup", file_dialogs.STUDIES):
+            self._run(
+                lambda bar: studies.restore(file, self._study.location, bar),
+                lambda done: f"Restored {wording.copied(done)}",
+            )
+
+    def _verify(self) -> None:
+        def then(found: Verification) -> None:
+            if found.problems:
+                self.kiosk.sheets.show_text("The study is damaged", wording.verified(found))
+            else:
+                self.kiosk.tell(wording.verified(found))
+
+        self._job_bar.run(lambda job: verify(self._study.database, job.progress), then)
+
+    def _ask_export(self) -> None:
+        kind, size = (
+            Choice("Format", _FORMATS),
+            Choice("Frames", {False: "32×32", True: "Full size"}),
+        )
+        kind.set_value(ExportFormat.IMAGEFOLDER)
+        size.set_value(False)
+        narrowing = SelectionForm(self.kiosk)
+
+        def accept(sheet: Sheet) -> None:
+            with self.kiosk.reporting():
+                chosen, full_size = kind.value() or ExportFormat.IMAGEFOLDER, bool(size.value())
+                selection, study = narrowing.read(), self._study
+                sheet.dismiss()
+                name = f"{study.name}-export.{chosen}".removesuffix(".imagefolder")
+                if out := file_dialogs.to_save(self, "Name the export", name):
+                    self._run(
+                        lambda bar: export_study(
+                            study, out, chosen, selection, full_size=full_size, progress=bar
+                        ),
+                        lambda done: wording.exported(done, out, study.simulated),
+                    )
+
+        body = column(row((field("Format", kind), 2), (field("Frames", size), 1)), narrowing)
+        sheet = Sheet("Export", body, "Choose where…", accept, wide=True)
+        self.kiosk.sheets.open(sheet, sheet.accept)
+
+
+def _group(title: str, about: str, *actions: QPushButton) -> QFrame:
+    return card(column(label(title, "heading"), *actions, label(about, "muted"), None))

@@ -1,0 +1,136 @@
+"""How the collection is going."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+
+from hemalux import wording
+from hemalux.ui import theme
+from hemalux.ui.controls import button, card, column, label, panel, row, scrolling, table
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.page import Page
+from hemalux_db.recruitment import Recruitment, recruitment
+from hemalux_db.rejections import RejectionRate
+from hemalux_domain.scan import Problem
+
+_MOST_DAYS = 12
+_MOST_STATIONS = 6
+
+
+class RecruitmentTab(Page):
+    title = "Recruitment"
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__(kiosk)
+        self.rejections = button("Rejected scans…", self._ask_rejections)
+        self._area = scrolling(QWidget(), "Recruitment")
+        self.setLayout(column((self._area, 1), row(self.rejections, None)))
+
+    def enter(self) -> None:
+        self.kiosk.jobs.start(lambda job: recruitment(self.kiosk.study.database), self._show)
+
+    def _show(self, counts: Recruitment) -> None:
+        days = [(f"{day:%d/%m}", people, None) for day, people in counts.by_day.items()]
+        stations = sorted(counts.by_station.items(), key=lambda each: -each[1])[:_MOST_STATIONS]
+        groups = [("RhD −" if name == "-" else name, *n) for name, n in counts.progress.items()]
+        content = panel(
+            column(
+                row(
+                    (_titled("Scanned, of the least that naming needs", Bars(groups)), 3),
+                    (_titled("By station", Bars([(*each, None) for each in stations])), 2),
+                ),
+                _titled(
+                    f"By day{', the latest' * (len(days) > _MOST_DAYS)}", Bars(days[-_MOST_DAYS:])
+                ),
+                row(*(_titled(title, _grid(rows)) for title, rows in counts.tables.items())),
+            )
+        )
+        content.setObjectName("scrolled")
+        self._area.setWidget(content)
+        theme.space_out(content)
+
+    def _ask_rejections(self) -> None:
+        rejections = self.kiosk.study.rejections
+        self.kiosk.jobs.start(
+            lambda job: (rejections.by_problem(), rejections.rates()),
+            lambda found: self._show_rejections(*found),
+        )
+
+    def _show_rejections(self, problems: dict[Problem, int], rates: list[RejectionRate]) -> None:
+        rows = [
+            (
+                f"{r.trait}: {r.value}",
+                r.people,
+                r.people_rejected,
+                r.never_scanned,
+                r.attempts,
+                r.rejected,
+            )
+            for r in rates
+        ]
+        headings = ("Who", "People", "Ever rejected", "Never stored", "Attempts", "Rejected")
+        body = column(label(wording.rejections(problems)), table("Rejections", headings, rows))
+        self.kiosk.sheets.show("Whom the rig fails", body)
+
+
+class Bars(QWidget):
+    """Counts as upright bars, each with its figure. A target is a dashed outline."""
+
+    def __init__(self, bars: Sequence[tuple[str, int, int | None]]) -> None:
+        super().__init__()
+        self._bars = bars
+        self.setAccessibleName(
+            "; ".join(f"{name} {_figure(n, target)}" for name, n, target in bars)
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 8 * self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        line, centred = 1.3 * self.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter
+        with QPainter(self) as painter:
+            if not self._bars:
+                painter.drawText(self.rect(), centred, "Nobody has been scanned yet.")
+                return
+            pitch, floor = self.width() / len(self._bars), self.height() - line
+            unit = (floor - line) / max(max(n, target or 1) for _, n, target in self._bars)
+            width = min(0.6 * pitch, 3 * line)
+            for place, (name, count, target) in enumerate(self._bars):
+                left = (place + 0.5) * pitch - width / 2
+                painter.fillRect(
+                    QRectF(left, floor - count * unit, width, count * unit), QColor(theme.ACCENT)
+                )
+                if target:
+                    painter.setPen(QPen(QColor(theme.TEXT), 1, Qt.PenStyle.DashLine))
+                    painter.drawRect(QRectF(left, floor - target * unit, width, target * unit))
+                top = floor - max(count, target or 0) * unit - line
+                painter.setPen(QColor(theme.TEXT))
+                painter.drawText(
+                    QRectF(place * pitch, top, pitch, line), centred, _figure(count, target)
+                )
+                painter.setPen(QColor(theme.MUTED))
+                short = painter.fontMetrics().elidedText(
+                    name, Qt.TextElideMode.ElideRight, int(pitch)
+                )
+                painter.drawText(QRectF(place * pitch, floor, pitch, line), centred, short)
+
+
+def _figure(count: int, target: int | None) -> str:
+    return f"{count} of {target}" if target else str(count)
+
+
+def _titled(title: str, body: QWidget) -> QFrame:
+    return card(column(label(title, "heading"), (body, 1), spacing=6))
+
+
+def _grid(rows: list[list[str]]) -> QWidget:
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    for down, cells in enumerate(rows):
+        for across, text in enumerate(cells):
+            cell = label(text, "" if down and across else "muted", wrap=False)
+            side = Qt.AlignmentFlag.AlignRight if across else Qt.AlignmentFlag.AlignLeft
+            grid.addWidget(cell, down, across, side)
+    return panel(grid)

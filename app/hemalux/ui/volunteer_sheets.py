@@ -1,0 +1,50 @@
+"""What a volunteer is shown: the consent text, and their slip."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QPixmap, QTextDocument
+from PySide6.QtWidgets import QLabel
+
+from hemalux.slip import qr_code, slip_page
+from hemalux.ui.controls import column, label, panel, row, scrolling
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.pictures import to_image
+from hemalux.ui.sheets import Sheet
+from hemalux_domain.person import Person
+
+
+def ask_consent(kiosk: Kiosk, agreed: Callable[[], object]) -> None:
+    def accept(sheet: Sheet) -> None:
+        sheet.dismiss()
+        agreed()
+
+    with kiosk.reporting():
+        newest = kiosk.study.consent.texts()[-1]
+        text = scrolling(panel(column(label(newest.text), None)), "Consent text")
+        sheet = Sheet(
+            f"Consent, version {newest.version}", text, "The volunteer agrees", accept, wide=True
+        )
+        sheet.cancel.setText("Does not agree")
+        kiosk.sheets.open(sheet, sheet.accept)
+
+
+def show_slip(kiosk: Kiosk, person: Person) -> None:
+    def print_it(sheet: Sheet) -> None:
+        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+        printer, document = QPrinter(), QTextDocument()
+        with kiosk.reporting():
+            document.setHtml(slip_page(kiosk.study, person))
+            if QPrintDialog(printer, sheet).exec():
+                document.print_(printer)
+                sheet.dismiss()
+
+    code = QLabel()
+    code.setPixmap(QPixmap.fromImage(to_image(qr_code(person.id))))
+    code.setAccessibleName(f"QR code of {person.id}")
+    words = column(
+        label(person.details.name, "lead"), label("Print it, or let them photograph it."), None
+    )
+    sheet = Sheet(person.id, row(code, (words, 1), spacing=20), "Print…", print_it)
+    sheet.cancel.setText("Close")
+    kiosk.sheets.open(sheet)

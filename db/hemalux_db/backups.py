@@ -1,0 +1,68 @@
+"""Backups. Each is itself a study's file, so it is checked and restored like one."""
+
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import func, insert, select, update
+
+from hemalux_db.database import Database, has_study
+from hemalux_db.merging import Merged, merge
+from hemalux_db.schema import model, study, trail
+from hemalux_db.trail import Actor, Trail
+from hemalux_domain.errors import StudyError
+from hemalux_domain.progress import Progress, quietly
+
+AUTOMATIC = Path("backups", "automatic.sqlite")
+
+
+def copy_study(
+    source: Database,
+    target: Database,
+    also_buried: Collection[str] = (),
+    progress: Progress = quietly,
+) -> Merged:
+    """Make the target a copy, or bring it up to date at a cost that follows what has changed."""
+    with Trail(target, Actor()).changing() as change:
+        into = change.connection
+        with source.reading() as connection:
+            settings = connection.execute(select(study)).one()._asdict()
+            newest = connection.scalar(select(trail.c.id).order_by(trail.c.place.desc()).limit(1))
+        active = settings.pop("active_model_id")
+        settings |= {"copied_up_to": newest, "purges_owed": 0}
+        if has_study(into):
+            copied = into.scalar(select(study.c.copied_up_to))
+            with source.reading() as connection:  # None if the source was swapped for an older one
+                after = connection.scalar(select(trail.c.place).where(trail.c.id == copied))
+        else:
+            from hemalux_db import migrations
+
+            migrations.upgrade(into)
+            into.execute(insert(study).values(settings))
+            after = None
+        done = merge(source, change, after=after, also_buried=also_buried, progress=progress)
+        kept = select(func.max(model.c.id)).where(model.c.id == active).scalar_subquery()
+        into.execute(update(study).values(**settings, active_model_id=kept))
+    return done
+
+
+def update_automatic(source: Database, *, purging: bool) -> None:
+    """A backup that cannot be purged is deleted. The next one is then made afresh."""
+    assert source.file
+    file = source.file.parent / AUTOMATIC
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    file.touch(mode=0o600)
+    try:
+        with closing(Database(file)) as backup:
+            with backup.reading() as connection:
+                exists = has_study(connection)
+            if exists:
+                backup.bring_up_to_date()
+            copy_study(source, backup)
+            if purging:
+                backup.compact()
+    except StudyError:
+        if not purging:
+            raise
+        for leftover in file.parent.glob(f"{file.name}*"):
+            leftover.unlink()

@@ -1,0 +1,49 @@
+"""One NPZ: `images`, and an array for each column, with a row for each frame."""
+
+import shutil
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from hemalux_db.export.record import COLUMNS, ScanRecord
+from hemalux_domain.errors import InputError
+from hemalux_domain.files import new_file
+from hemalux_domain.images import decode_picture
+
+
+def write_npz(path: Path, records: Iterable[ScanRecord]) -> None:
+    """The frames pass through a file, not through memory. Nothing in it needs pickle."""
+    shapes, rows, counts = set(), [], []
+    with new_file(path) as draft, TemporaryFile(dir=draft.parent) as frames:
+        for record in records:
+            for image in record.images:
+                pixels = decode_picture(image).pixels if isinstance(image, bytes) else image
+                shapes.add(pixels.shape)
+                frames.write(pixels.tobytes())
+            if len(shapes) > 1:
+                raise InputError(
+                    "These scans' cameras differ in size, and an array has one shape. "
+                    "Export one station at a time, or at 32×32."
+                )
+            rows.append(record.values())
+            counts.append(len(record.images))
+        with zipfile.ZipFile(draft, "w") as archive:
+            with archive.open("images.npy", "w", force_zip64=True) as entry:
+                header = {
+                    "descr": "|u1",
+                    "fortran_order": False,
+                    "shape": (sum(counts), *shapes.pop()),
+                }
+                np.lib.format.write_array_header_1_0(entry, header)
+                frames.seek(0)
+                shutil.copyfileobj(frames, entry)
+            for (name, about), values in zip(COLUMNS.items(), zip(*rows, strict=True), strict=True):
+                if about["kind"] == "text":
+                    column = np.array([value or "" for value in values])
+                else:
+                    column = np.array(values, bool if about["kind"] == "boolean" else float)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.save(entry, column.repeat(counts), allow_pickle=False)

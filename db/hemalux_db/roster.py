@@ -1,0 +1,164 @@
+"""Reading a roster: an enrolment list or a lab's results, under its keeper's own headings."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from hemalux_db.dates import ambiguous, date_readings
+from hemalux_db.tables import Table, read_table
+from hemalux_domain.blood_group import RareGroup, is_missing
+from hemalux_domain.errors import InputError
+from hemalux_domain.ids import is_person_id, tidy_id
+from hemalux_domain.person import (
+    Details,
+    Label,
+    LabelSource,
+    agreed_label,
+    parse_age,
+    parse_label,
+    parse_sex,
+    parse_source,
+)
+
+_WHO = ("volunteer", "participant", "donor", "subject", "patient", "student")
+_NUMBER = ("no", "number")
+HEADINGS: dict[str, tuple[str, ...]] = {
+    "person_id": ("hemalux id", "slip", "slip id"),
+    "reference": (
+        *("id", "ref", "code", "roll no", "roll number", "record id", "study id", "sample id"),
+        *(f"{who} {word}" for who in _WHO for word in ("id", "code", *_NUMBER)),
+    ),
+    "name": (
+        *("full name", "person name", "nom", "nombre", "नाम"),
+        *(form.format(who) for who in _WHO for form in ("{}", "{} name", "name of {}")),
+    ),
+    "first_name": ("given name", "forename"),
+    "last_name": ("surname", "family name"),
+    "phone": (
+        *("contact", "mobile", "telephone", "tel", "cell"),
+        *(f"{what} {word}" for what in ("contact", "phone", "mobile") for word in _NUMBER),
+    ),
+    "email": ("email address",),
+    "age": ("age years", "age in years", "age yrs", "alter", "edad"),
+    "born": ("date of birth", "dob", "birth date", "birthday"),
+    "sex": ("gender", "m/f", "sexe", "sexo"),
+    "blood_group": (
+        "group",
+        "blood type",
+        "blood grp",
+        "bg",
+        "abo/rh",
+        "abo/rhd",
+        "result",
+        "label",
+    ),
+    "abo": ("abo group", "abo type"),
+    "rhd": ("rh", "rhesus", "rh factor", "rh type", "rh status", "d"),
+    "label_source": ("source",),
+}
+_IDENTIFYING = {"person_id", "reference", "name", "first_name", "last_name", "phone", "email"}
+
+
+@dataclass(frozen=True)
+class RosterRow:
+    line: int
+    person_id: str
+    """A Hemalux id, or empty."""
+    details: Details
+    label: Label | None
+
+
+@dataclass(frozen=True)
+class Roster:
+    rows: list[RosterRow]
+    problems: dict[int, str]
+    """By line, or 0 for the whole file. Those rows are not in `rows`."""
+    notes: dict[int, str]
+    columns: dict[str, str]
+    ignored: list[str]
+
+
+def read_roster(
+    path: Path, source: LabelSource, today: date, columns: Mapping[str, str] | None = None
+) -> Roster:
+    """`columns` says what any of the file's headings means: one of `HEADINGS`, or "ignore"."""
+    for meaning in set((columns or {}).values()) - {*HEADINGS, "ignore"}:
+        raise InputError(
+            f"A column cannot be '{meaning}'. Choose from {', '.join(HEADINGS)}, ignore."
+        )
+    table = read_table(path, HEADINGS, columns)
+    if not _IDENTIFYING & set(table.columns):
+        whole_file = (
+            "No column says who each row is. Name one Name or ID, or say which it is "
+            "(--column 'HEADING=name')."
+        )
+        return Roster([], {0: whole_file}, {}, table.columns, table.ignored)
+    ages = _ages(table, today)
+    rows, problems, notes = [], {}, {}
+    for row in table.rows:
+        filled = [cell for cell in row.cells.values() if cell]
+        if not filled or re.fullmatch(r"(?i)(grand )?totals?\b[\W\d]*", filled[0]):
+            continue
+        try:
+            try:
+                label = _label(row.cells, source)
+            except RareGroup as error:
+                label, notes[row.line] = None, str(error)
+            rows.append(RosterRow(row.line, *_who(row.cells, ages), label))
+        except InputError as error:
+            problems[row.line] = str(error)
+    if not rows and not problems:
+        raise InputError(f"{path} has a header and no rows.")
+    return Roster(rows, problems, notes, table.columns, table.ignored)
+
+
+def _who(cells: Mapping[str, str], ages: Mapping[str, int | None]) -> tuple[str, Details]:
+    ids = [cells[column] for column in ("person_id", "reference") if cells[column]]
+    age = parse_age(cells["age"])
+    if age is None and not is_missing(cells["born"]) and (age := ages[cells["born"]]) is None:
+        raise InputError(f"'{cells['born']}' is not a date of birth. Write it as 1990-03-31.")
+    details = Details(
+        name=cells["name"] or f"{cells['first_name']} {cells['last_name']}",
+        contact=", ".join(c for c in (cells["phone"], cells["email"]) if not is_missing(c)),
+        age=age,
+        sex=parse_sex(cells["sex"]),
+        reference=next((each for each in ids if not is_person_id(each)), ""),
+    )
+    person_id = next((tidy_id(each) for each in ids if is_person_id(each)), "")
+    if not (person_id or details.name or details.contact or details.reference):
+        raise InputError("It has no name, id or contact, so nobody could find this person again.")
+    return person_id, details
+
+
+def _label(cells: Mapping[str, str], source: LabelSource) -> Label | None:
+    source = parse_source(cells["label_source"]) or source
+    rhd = "" if is_missing(cells["rhd"]) and cells["rhd"] != "-" else cells["rhd"]
+    found = []
+    for group in (cells["blood_group"], cells["abo"]):
+        if label := parse_label(group, source):
+            found.append(label)
+            if rhd:  # as its own column, which must agree with any sign in the group's
+                found.append(parse_label(f"{label.group.abo} {rhd}", source) or label)
+    if found and not agreed_label(found):
+        raise InputError("Its columns give different blood groups. Correct one of them.")
+    return agreed_label(found)
+
+
+def _ages(table: Table, today: date) -> dict[str, int | None]:
+    """Whether the day or the month comes first matters only if it changes someone's age."""
+
+    def age(born: date | None) -> int | None:
+        if born is None:
+            return None
+        return (today.year - born.year - ((today.month, today.day) < (born.month, born.day))) % 100
+
+    written = {row.cells["born"] for row in table.rows if is_missing(row.cells["age"])}
+    first, *others = [
+        {text: age(born) for text, born in way.items()} for way in date_readings(written)
+    ]
+    for text in sorted(written):
+        if any(other[text] != first[text] for other in others):
+            raise ambiguous(text)
+    return first

@@ -1,0 +1,70 @@
+"""Finding people by the start of a word, in a time that does not grow with the study."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, or_, select
+
+from hemalux_db.schema import search_word
+from hemalux_domain.ids import tidy_id
+
+_MOST_WORDS = 8
+_COUNTED_UP_TO = 300
+
+
+def words(text: str) -> list[str]:
+    """Without case or Latin accents, so that "jose" finds "José"."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
+    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
+
+
+def name_key(name: str) -> str | None:
+    """The same whichever way round the name is written."""
+    return " ".join(sorted(words(name))) or name or None
+
+
+def contact_key(contact: str) -> str | None:
+    """A telephone number is the same with or without its country's code and its spaces."""
+    digits = re.sub(r"\D", "", contact)
+    return digits[-9:] if len(digits) >= 7 and "@" not in contact else contact.casefold() or None
+
+
+def index(connection: Connection, texts: Mapping[str, str], *, replacing: bool) -> None:
+    """`texts` gives, by person's id, all that they can be found by."""
+    if replacing:
+        connection.execute(delete(search_word).where(search_word.c.person_id.in_(texts)))
+    rows = [
+        {"word": word, "person_id": person_id}
+        for person_id, text in texts.items()
+        for word in set(words(f"{person_id[2:]} {text}"))
+    ]
+    if rows:
+        connection.execute(insert(search_word), rows)
+
+
+def matching(connection: Connection, text: str) -> Select[str] | None:
+    """The ids of people with a word that begins with each word of `text`. None if it has none."""
+    wanted = words(re.sub(r"(?i)^\s*p-", "", text))[:_MOST_WORDS]
+    if not wanted:
+        return None
+    id_like = bool(re.search(r"(?i)\d|^\s*p-", text))
+
+    def begins(column: ColumnElement[str], word: str) -> ColumnElement[bool]:
+        starts = {word, tidy_id(word).lower()} if id_like else {word}
+        return or_(*((column >= start) & (column < start + "\U0010ffff") for start in starts))
+
+    def commonness(word: str) -> int:
+        some = (
+            select(search_word.c.word).where(begins(search_word.c.word, word)).limit(_COUNTED_UP_TO)
+        )
+        return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
+
+    rarest, *others = sorted(wanted, key=commonness)
+    query = select(search_word.c.person_id).where(begins(search_word.c.word, rarest)).distinct()
+    for word in others:
+        also = search_word.alias()
+        query = query.where(
+            exists().where(also.c.person_id == search_word.c.person_id, begins(also.c.word, word))
+        )
+    return query

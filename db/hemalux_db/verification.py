@@ -1,0 +1,77 @@
+"""Checking that everything in a study is there, and as it was saved."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from hemalux_db.batches import batches
+from hemalux_db.database import Database
+from hemalux_db.labels import standing_labels, stored_label
+from hemalux_db.schema import model, person, scan, scan_image, tombstone
+from hemalux_domain.person import agreed_label
+from hemalux_domain.progress import Progress, quietly, tracked
+
+
+@dataclass(frozen=True)
+class Verification:
+    people: int
+    scans: int
+    models: int
+    problems: tuple[str, ...]
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def verify(database: Database, progress: Progress = quietly) -> Verification:
+    progress("Checking the database", 0.0)
+    with database.reading() as connection:
+        problems = []
+        if database.file:
+            faults = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars()
+            problems += [f"The file is damaged: {fault}." for fault in faults if fault != "ok"]
+            orphans = {row[0] for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
+            problems += [f"A row in the table '{table}' has lost its owner." for table in orphans]
+        people, scans, models = (
+            connection.scalars(select(t.c.id)).all() for t in (person, scan, model)
+        )
+        buried = set(connection.scalars(select(tombstone.c.id)))
+    problems += [f"{each} was deleted, but is still here." for each in buried & {*people, *scans}]
+    for some in batches(people):
+        problems += _labels(database, some)
+    for scan_id in tracked(scans, "Checking images", progress):
+        problems += _scan(database, scan_id)
+    for model_id in models:
+        with database.reading() as connection:
+            row = connection.execute(select(model).where(model.c.id == model_id)).first()
+        if row and sha256(row.content) != row.sha256:
+            problems.append(f"Model {model_id} is damaged.")
+    return Verification(len(people), len(scans), len(models), tuple(problems))
+
+
+def _labels(database: Database, ids: list[str]) -> list[str]:
+    with database.reading() as connection:
+        standing = standing_labels(connection, ids)
+        return [
+            f"The label of {row.id} does not match its history."
+            for row in connection.execute(select(person).where(person.c.id.in_(ids)))
+            if stored_label(row.blood_group, row.label_source, "") != agreed_label(standing[row.id])
+        ]
+
+
+def _scan(database: Database, scan_id: str) -> Iterator[str]:
+    with database.reading() as connection:
+        row = connection.execute(select(scan).where(scan.c.id == scan_id)).first()
+        images = connection.execute(select(scan_image).where(scan_image.c.scan_id == scan_id)).all()
+    if row is None:  # deleted since the list was made
+        return
+    whose = f"scan {scan_id} of {row.person_id}"
+    if sha256(row.frames) != row.frames_sha256 or sha256(row.trace) != row.trace_sha256:
+        yield f"The frames of {whose} are damaged."
+    if len(images) != row.images:
+        yield f"An image of {whose} is missing."
+    if any(sha256(image.png) != image.sha256 for image in images):
+        yield f"An image of {whose} is damaged."

@@ -1,0 +1,122 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QTreeWidget
+
+from hemalux.ui import lock
+from hemalux_db.study import create_study
+from tests import builders
+from tests.builders import enrol
+
+
+def shown_button(parent, text):
+    return next(b for b in parent.findChildren(QPushButton) if b.isVisible() and text in b.text())
+
+
+def test_the_sites_own_text_is_shown_and_a_refusal_enrols_nobody(open_window, study):
+    user = open_window(study)
+    user.tap(user.study_tab("settings").consent)
+    user.sheet.findChild(QPlainTextEdit).setPlainText("<b>Our own text")
+    user.tap(user.sheet.accept)
+    page = user.go(user.window.enrol)
+    user.tap(page.consent)
+    assert "<b>Our own text" in user.sees and "version 1" in user.sees
+    user.tap(user.sheet.cancel)
+    assert not page.consent.isChecked() and not page.enrol_only.isEnabled()
+
+
+def test_a_returning_volunteer_is_recognised_at_enrolment(open_window, study):
+    earlier = enrol(study, name="Test Person")
+    user = open_window(study)
+    user.consent()
+    user.qtbot.keyClicks(user.window.enrol.form.name.line, "test person")
+    user.tap(user.window.enrol.enrol_and_scan)
+    user.tap(user.sheet.accept)
+    assert (user.window.scan.person.id, len(study.people.find())) == (earlier.id, 1)
+
+
+def test_scanning_a_slip_finds_the_person_without_starting_the_laser(open_window, simulated_study):
+    person = enrol(simulated_study)
+    user = open_window(simulated_study)
+    page = user.go(user.window.scan)
+    user.qtbot.keyClicks(user.window.focusWidget(), person.id)
+    user.qtbot.keyClick(user.window.focusWidget(), Qt.Key.Key_Return)
+    user.qtbot.waitUntil(lambda: page.person is not None)
+    assert not page.live.running
+    user.tap(page.start)
+    user.tap(page.slip)
+    assert simulated_study.people.get(person.id).scans == 1
+
+
+def test_a_roster_is_previewed_and_an_imported_person_consents_at_the_scan(
+    open_window, simulated_study, tmp_path
+):
+    (tmp_path / "roster.csv").write_text("Naam,Group\n<b>,A+\n")
+    user = open_window(simulated_study)
+    user.will_choose(tmp_path / "roster.csv")
+    user.tap(user.study_tab("data").roster)
+    sheet = user.sheet
+    assert not sheet.accept.isEnabled()
+    sheet.heading.setCurrentText("Naam")
+    sheet.meaning.setCurrentText("name")
+    sheet.meaning.activated.emit(0)
+    user.wait()
+    assert "New: <b>" in user.sees and simulated_study.people.find() == []
+    user.tap(sheet.accept)
+
+    user.tap(user.study_tab("people").panel.scan)
+    user.tap(user.window.scan.start)
+    user.tap(user.sheet.accept)
+    user.tap(user.window.scan.start)
+    assert simulated_study.people.find()[0].scans == 1
+
+
+def test_a_later_result_conflicts_and_is_settled_in_review(open_window, study):
+    person = enrol(study, "A+")
+    user = open_window(study)
+    user.tap(user.study_tab("people").panel.labels)
+    user.qtbot.keyClicks(user.sheet.findChild(QLineEdit), "o neg")
+    user.tap(shown_button(user.sheet, "Gel card"))
+    user.tap(user.sheet.accept)
+    assert "labels conflict" in user.sees
+    user.tap(shown_button(user.study_tab("review"), "Keep O-"))
+    assert study.people.get(person.id).label == builders.label("O-", "card")
+
+
+def test_backup_merge_withdraw_restore_and_verify(open_window, study, tmp_path):
+    leaving = enrol(study, "A+", scans=1)
+    user = open_window(study)
+    user.will_choose(tmp_path / "backup.sqlite")
+    user.tap(user.study_tab("data").backup)
+    user.tap(user.study_tab("people").panel.withdraw)
+    user.tap(user.sheet.accept)
+    data = user.study_tab("data")
+    user.tap(data.restore)
+    with create_study(tmp_path / "other") as other:
+        arrived = enrol(other, "O+", scans=1)
+    user.will_choose(tmp_path / "other" / "study.sqlite")
+    user.tap(data.merge)
+    assert [person.id for person in study.people.find()] == [arrived.id]
+    user.tap(data.verify)
+    assert "All is well" in user.sees
+    user.tap(user.study_tab("settings").trail)
+    assert user.sheet.findChild(QTreeWidget).findItems(leaving.id, Qt.MatchFlag.MatchExactly, 3)
+
+
+def test_a_pin_keeps_an_idle_kiosk_to_its_public_pages(open_window, study, monkeypatch):
+    monkeypatch.setattr(lock, "IDLE_MS", 2500)
+    enrol(study, name="Zzyzxqq")
+    study.pin.set("2468")
+    user = open_window(study)
+    window = user.window
+    for page in (window.study, window.models, window.station):
+        assert not user.go(page).isVisible()
+        user.tap(user.sheet.cancel)
+    assert user.go(window.reading).isVisible()
+
+    user.go(window.study)
+    for pin, opens in (("1111", False), ("2468", True)):
+        user.qtbot.keyClicks(user.sheet.findChild(QLineEdit), pin)
+        user.tap(user.sheet.accept)
+        assert window.study.isVisible() is opens
+    user.tap(window.study.people.panel.edit)
+    user.qtbot.waitUntil(window.enrol.isVisible, timeout=10_000)
+    assert user.sheet is None and "Zzyzxqq" not in user.sees

@@ -1,0 +1,162 @@
+from datetime import date
+
+import openpyxl
+import pytest
+
+from hemalux_db.roster import read_roster
+from hemalux_db.roster_import import import_roster, preview_roster
+from hemalux_domain.errors import InputError
+from hemalux_domain.person import LabelSource
+from tests import builders
+from tests.builders import enrol
+
+TODAY = date(2026, 6, 1)
+CLEAN = """Name,Date of birth,Sex,Phone,Blood group
+Élève One,1990-03-25,female,9876543210,A+
+=1+1,2001-11-02,male,,O-
+<b>Three,1955-07-14,male,5550100123,
+"""
+EXPECTED = [
+    ("<b>Three", 70, "male", "5550100123", None),
+    ("=1+1", 24, "male", "", "O-"),
+    ("Élève One", 36, "female", "9876543210", "A+"),
+]
+
+
+def roster(tmp_path, text, source="self", encoding="utf-8", **columns):
+    (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
+    return read_roster(tmp_path / "roster.csv", LabelSource(source), TODAY, columns)
+
+
+def summary(rows):
+    return sorted(
+        (
+            r.details.name,
+            r.details.age,
+            r.details.sex,
+            r.details.contact,
+            r.label and str(r.label.group),
+        )
+        for r in rows
+    )
+
+
+def with_dates(*dates):
+    text = CLEAN
+    for old, new in zip(("1990-03-25", "2001-11-02", "1955-07-14"), dates, strict=True):
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN.replace(",", ";").replace("\n", "\r\n"), "cp1252"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        ("Blood camp, June\n\n" + CLEAN.replace("\n", "\n,,,,\n") + "Total,,,,3\n", "utf-8-sig"),
+        (
+            CLEAN.replace("Name", "FULL NAME")
+            .replace("Sex", "gender (M/F)")
+            .replace("A+", "a pos"),
+            "utf-8",
+        ),
+        (
+            CLEAN.replace("Blood group", "ABO,Rh").replace("A+", "A,Positive").replace("O-", "O,-"),
+            "utf-8",
+        ),
+        (with_dates("25/03/1990", "02/11/2001", "14/07/1955"), "utf-8"),
+        (with_dates("3/25/90", "11/2/01", "7/14/55"), "utf-8"),
+        (with_dates("25-Mar-90", '"November 2, 2001"', "14.07.1955"), "utf-8"),
+    ],
+)
+def test_a_roster_as_people_keep_it_reads_as_the_clean_one(tmp_path, text, encoding):
+    read = roster(tmp_path, text, encoding=encoding)
+    assert (summary(read.rows), read.problems) == (EXPECTED, {})
+
+
+def test_a_workbook_reads_as_the_clean_one(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the camp"])
+    sheet = book.create_sheet()
+    header, *rows = (line.split(",") for line in CLEAN.splitlines())
+    for cells in (["Blood camp"], [], header):
+        sheet.append(cells)
+    for name, born, sex, phone, group in rows:
+        sheet.append([name, date.fromisoformat(born), sex, float(phone) if phone else None, group])
+    book.save(tmp_path / "roster.xlsx")
+    assert summary(read_roster(tmp_path / "roster.xlsx", LabelSource.SELF, TODAY).rows) == EXPECTED
+
+
+def test_an_unknown_heading_can_be_explained(tmp_path):
+    text = CLEAN.replace("Name", "Naam")
+    assert summary(roster(tmp_path, text, Naam="name").rows) == EXPECTED
+
+
+def test_a_birth_date_that_could_change_an_age_is_refused(tmp_path):
+    with pytest.raises(InputError, match="before or after the month"):
+        roster(tmp_path, with_dates("03/04/1990", "02/11/2001", "07/07/1955"))
+
+
+def test_importing_twice_is_the_same_as_once_and_groups_are_self_reported(study, tmp_path):
+    assert len(preview_roster(study, roster(tmp_path, CLEAN)).new_people) == 3
+    assert study.people.find() == []
+    import_roster(study, roster(tmp_path, CLEAN))
+    entries = study.trail.entries()
+    assert import_roster(study, roster(tmp_path, CLEAN.upper())).known == 3
+    assert (summary(study.people.find()), study.trail.entries()) == (EXPECTED, entries)
+    assert {person.label.source for person in study.people.find() if person.label} == {"self"}
+
+
+def test_one_bad_row_stops_all_and_each_is_named(study, tmp_path):
+    text = CLEAN.replace("A+", "C+").replace("male,555", "mail,555")
+    with pytest.raises(InputError, match=r"Line 2: 'C\+'.*\nLine 4: 'mail'"):
+        import_roster(study, roster(tmp_path, text))
+    assert study.people.find() == []
+
+
+def test_an_imported_person_consents_before_their_first_scan(study, tmp_path):
+    import_roster(study, roster(tmp_path, CLEAN))
+    person = study.people.find()[0]
+    with pytest.raises(InputError, match="not consented"):
+        study.scans.add(person.id, builders.scan(), "ST-1")
+    study.people.record_consent(person.id)
+    assert study.scans.add(person.id, builders.scan(), "ST-1")
+
+
+def test_lab_results_find_their_people_and_a_conflict_goes_to_review(study, tmp_path):
+    import_roster(study, roster(tmp_path, "Donor No,Name,Group\n007,One,A+\n7,Two,B+\n"))
+    scanned = enrol(study, name="Three")
+    results = f"ID,Result\n007,A pos\n7,O pos\n{scanned.id.lower()},AB neg\n"
+    assert import_roster(study, roster(tmp_path, results, "lab")).conflicts == 1
+    labels = {person.details.name: person.label for person in study.people.find()}
+    assert labels == {"One": builders.label("A+"), "Two": None, "Three": builders.label("AB-")}
+
+    (two,) = study.people.in_conflict()
+    study.people.label(two.id, builders.label("B+", "card"), settling=True)
+    import_roster(study, roster(tmp_path, results, "lab"))
+    assert study.people.in_conflict() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ID,Result\n99,A+\n", "Nobody in the study has the id '99'"),
+        ("person_id,Name,Result\n{id},Someone Else,A+\n", "another name"),
+        ("Name,Result\nTwin,A+\n", "could be"),
+        ("Name,Group\nNew,A+\nNew,B+\n", "another group"),
+        ("Name,Group,Rh\nNew,A+,negative\n", "different blood groups"),
+        ("Age,Group\n30,A+\n", "who each row is"),
+    ],
+)
+def test_a_result_is_never_given_to_a_guess(study, tmp_path, text, message):
+    twins = [enrol(study, name="Twin") for _ in range(2)]
+    with pytest.raises(InputError, match=message):
+        import_roster(study, roster(tmp_path, text.format(id=twins[0].id), "lab"))
+
+
+def test_the_same_roster_does_not_bring_back_someone_who_withdrew(study, tmp_path):
+    import_roster(study, roster(tmp_path, CLEAN))
+    study.withdraw(study.people.find("eleve")[0].id)
+    assert "withdrawn" in import_roster(study, roster(tmp_path, CLEAN)).notes[2]
+    assert len(study.people.find()) == 2
