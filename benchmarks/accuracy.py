@@ -25,7 +25,8 @@ for folder in sys.argv[1:]:
     members = np.array(cohort.members)
     classes, truth = np.unique([member.label for member in members], return_inverse=True)
     chances = np.zeros((len(members), len(classes)))
-    for taught, held in StratifiedKFold(10, shuffle=True, random_state=0).split(members, truth):
+    folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(members, truth))
+    for taught, held in folds:
         part = replace(cohort, members=tuple(members[taught]))
         model = Model(train(part, RECIPES[DEFAULT_RECIPE], cache=cache()).file)
         for index in held:
@@ -33,5 +34,9 @@ for folder in sys.argv[1:]:
             chances[index] = [reading.probabilities.get(name, 0) for name in classes]
     answered = chances.any(axis=1)  # an unfamiliar image counts as wrong
     accuracy = np.mean(answered & (chances.argmax(axis=1) == truth))
-    auc = np.mean([roc_auc_score(truth == index, own) for index, own in enumerate(chances.T)])
-    print(f"{folder}: accuracy {accuracy:.1%}, AUC {auc:.3f}, unfamiliar {np.sum(~answered)}")
+    wanted = np.eye(len(classes))[truth]
+    by_fold = np.mean([roc_auc_score(wanted[held], chances[held]) for _, held in folds])
+    print(
+        f"{folder}: {len(members)} images, {accuracy:.1%} right, {np.sum(~answered)} unfamiliar, "
+        f"AUC {roc_auc_score(wanted, chances):.3f} pooled and {by_fold:.3f} as the folds' mean"
+    )

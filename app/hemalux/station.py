@@ -1,6 +1,8 @@
 """This computer as a station: its id, its devices, and where it keeps things."""
 
+import getpass
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,8 +33,9 @@ class Station:
     @property
     def operator_name(self) -> str:
         """For the audit trail."""
-        login = os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"
-        return os.environ.get("HEMALUX_OPERATOR") or self.operator or login
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            return os.environ.get("HEMALUX_OPERATOR") or self.operator or getpass.getuser()
+        return "unknown"
 
     def with_devices(self, camera: str | None, laser: str | None) -> "Station":
         """Other devices for once. What was measured on the saved ones does not carry over."""

@@ -11,6 +11,8 @@ from hemalux_db.trail import Actor
 from hemalux_domain.progress import Progress, quietly
 from hemalux_domain.scan import Signal
 
+_REGISTER = "withdrawn.txt"
+
 
 def actor() -> Actor:
     here = station.load_station()
@@ -18,7 +20,9 @@ def actor() -> Actor:
 
 
 def open_study(location: Location) -> Study:
-    return studies.open_study(location, actor())
+    study = studies.open_study(location, actor())
+    study.withdraw_any_of(_withdrawn_here())
+    return study
 
 
 def create_study(
@@ -28,27 +32,32 @@ def create_study(
 
 
 def withdraw(study: Study, person_id: str) -> str:
-    """The station keeps the id too, so that an older backup restored here does not undo it."""
     person_id = study.withdraw(person_id)
-    with _register().open("a", encoding="ascii") as file:
-        file.write(f"{person_id}\n")
+    _remember_withdrawals(study)
     return person_id
 
 
 def merge(study: Study, other: Location, progress: Progress = quietly) -> Merged:
     with studies.open_copy(other) as source:
-        return study.merge(source, _withdrawn_here(), progress)
+        done = study.merge(source, _withdrawn_here(), progress)
+    _remember_withdrawals(study)
+    return done
 
 
 def restore(backup: Path, location: Location, progress: Progress = quietly) -> Merged:
     with studies.open_copy(backup) as source:
-        return studies.restore_study(source, location, _withdrawn_here(), actor(), progress)
+        done = studies.restore_study(source, location, _withdrawn_here(), actor(), progress)
+        _remember_withdrawals(source)
+    return done
 
 
-def _withdrawn_here() -> list[str]:
-    return _register().read_text("ascii").split() if _register().exists() else []
+def _remember_withdrawals(study: Study) -> None:
+    """The station keeps the ids too, so that an older copy of a study does not undo them here."""
+    if fresh := study.withdrawn_ids() - _withdrawn_here():
+        with (station.home() / _REGISTER).open("a", encoding="ascii") as file:
+            file.writelines(f"{person_id}\n" for person_id in fresh)
 
 
-def _register() -> Path:
-    station.home().mkdir(parents=True, exist_ok=True)
-    return station.home() / "withdrawn.txt"
+def _withdrawn_here() -> set[str]:
+    register = station.home() / _REGISTER
+    return set(register.read_text("ascii").split()) if register.exists() else set()

@@ -1,7 +1,7 @@
 """Backups. Each is itself a study's file, so it is checked and restored like one."""
 
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import func, insert, select, update
@@ -10,7 +10,7 @@ from hemalux_db.database import Database, has_study
 from hemalux_db.merging import Merged, merge
 from hemalux_db.schema import model, study, trail
 from hemalux_db.trail import Actor, Trail
-from hemalux_domain.errors import StudyError
+from hemalux_domain.errors import DamagedStudy, StudyError
 from hemalux_domain.progress import Progress, quietly
 
 AUTOMATIC = Path("backups", "automatic.sqlite")
@@ -47,22 +47,36 @@ def copy_study(
 
 
 def update_automatic(source: Database, *, purging: bool) -> None:
-    """A backup that cannot be purged is deleted. The next one is then made afresh."""
+    """One that is damaged, or that cannot be purged, is deleted and made afresh."""
     assert source.file
     file = source.file.parent / AUTOMATIC
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    file.touch(mode=0o600)
     try:
-        with closing(Database(file)) as backup:
-            with backup.reading() as connection:
-                exists = has_study(connection)
-            if exists:
-                backup.bring_up_to_date()
-            copy_study(source, backup)
-            if purging:
-                backup.compact()
-    except StudyError:
-        if not purging:
+        _update(source, file, purging)
+    except StudyError as error:
+        # The damage may be the study's own, and then this backup is all that there is.
+        if not (purging or (isinstance(error, DamagedStudy) and str(file) in str(error))):
             raise
         for leftover in file.parent.glob(f"{file.name}*"):
             leftover.unlink()
+        with suppress(StudyError, OSError):
+            _update(source, file, purging=False)
+
+
+def _update(source: Database, file: Path, purging: bool) -> None:
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    file.touch(mode=0o600)
+    with closing(Database(file)) as backup:
+        with backup.reading() as connection:
+            exists = has_study(connection)
+        if exists:
+            backup.bring_up_to_date()
+        copy_study(source, backup)
+        if purging:
+            backup.compact()
+
+
+def adds_nothing(backup: Database, source: Database) -> bool:
+    """Whether all that the backup holds is in the source, so that replacing it loses nothing."""
+    with backup.reading() as theirs, source.reading() as ours:
+        newest = theirs.scalar(select(trail.c.id).order_by(trail.c.place.desc()).limit(1))
+        return ours.scalar(select(trail.c.id).where(trail.c.id == newest)) is not None

@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from hemalux_db.location import Location, is_url, shown
 from hemalux_db.schema import REVISION
-from hemalux_domain.errors import StudyError
+from hemalux_domain.errors import DamagedStudy, StudyError
 
 _BUSY_TIMEOUT_S = 60
 _POSTGRES_WRITE_LOCK = 0x48454D41
@@ -100,7 +100,8 @@ class Database:
                 )
             if fault is None:
                 raise
-            raise StudyError(f"{fault} ({self.shown})") from None
+            kind = DamagedStudy if "damaged" in fault else StudyError
+            raise kind(f"{fault} ({self.shown})") from None
 
 
 def has_study(connection: Connection) -> bool:

@@ -56,7 +56,9 @@ def _parse(text: str, formats: tuple[str, ...]) -> date | None:
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         return date(1899, 12, 30) + timedelta(int(text[:5]))
     compact = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", text)
-    words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", compact)[:3])  # any more is the time of day
+    words = " ".join(
+        re.findall(r"\d+|[A-Za-z]{3,}", re.sub(r"(?i)sept\b", "sep", compact))[:3]
+    )  # any more is the time of day
     for spelling in formats:
         with suppress(ValueError):
             found = datetime.strptime(words, spelling).date()  # noqa: DTZ007

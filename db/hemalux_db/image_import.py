@@ -59,15 +59,16 @@ def import_images(
             entry
         )
 
-    done = ImportedImages()
+    done, ids = ImportedImages(), dict[str, str]()
     with study.trail.changing() as change:
         buried = set(change.connection.scalars(select(tombstone.c.id)))
         for own in tracked(visits.values(), "Importing", progress):
             first, taken = own[0], _scan(change, own, study.simulated)
             digest = sha256(taken.frames.tobytes())
             person_id = first.person_id
-            if not is_person_id(person_id):  # with no id, the picture itself says who it is
-                person_id = derived_id("P", study.id, f"images {person_id or digest}")
+            if not is_person_id(person_id):  # person "1" of another set is someone else
+                own_id = derived_id("P", study.id, f"images {person_id} {digest}")
+                person_id = ids.setdefault(person_id or own_id, own_id)
             scan_id = derived_id("S", person_id, digest)
             if buried & {person_id, scan_id, first.scan_id}:
                 done.skipped += 1

@@ -59,6 +59,7 @@ def merge(
             some, buried, lambda: progress("Copying", merger.done.people / len(changed))
         )
     # Last, so that a scan that was moved away from someone who then withdrew has moved first.
+    buried |= merger.scans_of_the_withdrawn(changed & buried)
     merger.done.withdrawn = len(erase(change, buried - ours))
     return merger.done
 
@@ -125,6 +126,18 @@ class _Merger:
         sum_up(self._into, ids)
         self.copy_missing(schema.rejection, schema.rejection.c.person_id.in_(ids), buried)
         self._copy_scans(ids, buried, check)
+
+    def scans_of_the_withdrawn(self, people: Collection[str]) -> set[str]:
+        """Those that the source has under them, unless we have since filed them elsewhere."""
+        theirs = select(scan.c.id, scan.c.filed_at)
+        return {
+            row.id
+            for some in batches(people)
+            for row in self.read(theirs.where(scan.c.person_id.in_(some)))
+            if not self._into.scalar(
+                select(scan.c.id).where(scan.c.id == row.id, scan.c.filed_at > row.filed_at)
+            )
+        }
 
     def _update_person(self, ours: Row[Any], theirs: Row[Any]) -> None:
         values = (

@@ -44,8 +44,10 @@ class People:
             _record_consent(change, person_id)
             return require_person(change.connection, person_id)
 
-    def edit(self, person_id: str, details: Details, label: Label | None) -> Person:
-        """Another `label` than the present one is a correction, and replaces the earlier ones."""
+    def edit(
+        self, person_id: str, details: Details, label: Label | None, *, correcting: bool = True
+    ) -> Person:
+        """When `correcting`, another `label` than the present one replaces the earlier ones."""
         with self._trail.changing() as change:
             was = require_person(change.connection, person_id)
             if details != was.details:
@@ -55,7 +57,7 @@ class People:
                 )
                 search.index(change.connection, {was.id: searchable(details)}, replacing=True)
                 change.note("edited details", was.id)
-            if label != was.label:
+            if correcting and label != was.label:
                 add_labels(change, [(was.id, label)], settling=True)
             return require_person(change.connection, was.id)
 
@@ -154,10 +156,8 @@ def _record_consent(change: Change, person_id: str) -> None:
 
 
 def _keys(details: Details) -> dict[str, str | None]:
-    return {
-        "name_key": search.name_key(details.name),
-        "contact_key": search.contact_key(details.contact),
-    }
+    keys = search.keys_of(details)
+    return {"name_key": keys.get("name"), "contact_key": keys.get("contact")}
 
 
 def _columns(change: Change, details: Details) -> dict[str, object]:

@@ -75,4 +75,4 @@ def _table(
     }
     body["Total"] = [sum(cells) for cells in zip(*body.values(), strict=True)]
     rows = [[name, *map(str, cells), str(sum(cells))] for name, cells in body.items()]
-    return [[corner, *across, "not known", "Total"], *rows]
+    return [[corner, *across, "?", "Total"], *rows]

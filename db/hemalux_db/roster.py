@@ -45,6 +45,7 @@ HEADINGS: dict[str, tuple[str, ...]] = {
     "born": ("date of birth", "dob", "birth date", "birthday"),
     "sex": ("gender", "m/f", "sexe", "sexo"),
     "blood_group": (
+        *("blood", "blood gp"),
         "group",
         "blood type",
         "blood grp",
@@ -55,9 +56,12 @@ HEADINGS: dict[str, tuple[str, ...]] = {
         "label",
     ),
     "abo": ("abo group", "abo type"),
-    "rhd": ("rh", "rhesus", "rh factor", "rh type", "rh status", "d"),
+    "rhd": ("rh", "rhesus", "rh factor", "rh type", "rh status"),
     "label_source": ("source",),
 }
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_VAGUE = ("id", "ref", "code", "sample id", "group", "result", "label", "contact", *_WHO)
+_NAMELESS = {"-", "?", "n/a", "unknown", "anonymous"}
 _IDENTIFYING = {"person_id", "reference", "name", "first_name", "last_name", "phone", "email"}
 
 
@@ -68,6 +72,11 @@ class RosterRow:
     """A Hemalux id, or empty."""
     details: Details
     label: Label | None
+    as_written: tuple[str, ...]
+
+    @property
+    def has_id(self) -> bool:
+        return bool(self.person_id or self.details.reference)
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,7 @@ def read_roster(
         raise InputError(
             f"A column cannot be '{meaning}'. Choose from {', '.join(HEADINGS)}, ignore."
         )
-    table = read_table(path, HEADINGS, columns)
+    table = read_table(path, HEADINGS, columns, _VAGUE)
     if not _IDENTIFYING & set(table.columns):
         whole_file = (
             "No column says who each row is. Name one Name or ID, or say which it is "
@@ -97,16 +106,27 @@ def read_roster(
         return Roster([], {0: whole_file}, {}, table.columns, table.ignored)
     ages = _ages(table, today)
     rows, problems, notes = [], {}, {}
+    dashed = {key for row in table.rows for key, cell in row.cells.items() if cell == "-"}
+    dash_is_blank = bool(dashed - {"rhd"}) and not any(
+        row.cells["rhd"] == "+" for row in table.rows
+    )
     for row in table.rows:
         filled = [cell for cell in row.cells.values() if cell]
         if not filled or re.fullmatch(r"(?i)(grand )?totals?\b[\W\d]*", filled[0]):
             continue
+        if len(row.as_written) == 1 < len(table.columns):
+            notes[row.line] = "Left out: it looks like a heading or a note."
+            continue
+        if len(filled) == 1 < len(table.columns):
+            notes[row.line] = "It has one cell only. Check that it is a person, and not a note."
         try:
+            if row.cells["rhd"] == "-" and dash_is_blank:
+                raise InputError("Its Rh of '-' could be negative or blank. Write neg, or nothing.")
             try:
                 label = _label(row.cells, source)
             except RareGroup as error:
                 label, notes[row.line] = None, str(error)
-            rows.append(RosterRow(row.line, *_who(row.cells, ages), label))
+            rows.append(RosterRow(row.line, *_who(row.cells, ages), label, row.as_written))
         except InputError as error:
             problems[row.line] = str(error)
     if not rows and not problems:
@@ -115,12 +135,18 @@ def read_roster(
 
 
 def _who(cells: Mapping[str, str], ages: Mapping[str, int | None]) -> tuple[str, Details]:
-    ids = [cells[column] for column in ("person_id", "reference") if cells[column]]
+    ids = [cells[column] for column in ("person_id", "reference") if not is_missing(cells[column])]
+    for rounded in filter(_ROUNDED.fullmatch, (*ids, cells["phone"])):
+        raise InputError(f"A spreadsheet has rounded '{rounded}'. Format its column as text.")
     age = parse_age(cells["age"])
     if age is None and not is_missing(cells["born"]) and (age := ages[cells["born"]]) is None:
         raise InputError(f"'{cells['born']}' is not a date of birth. Write it as 1990-03-31.")
+    name = "" if cells["name"].casefold() in _NAMELESS else cells["name"]
+    first, last = (
+        "" if part in name else part for part in (cells["first_name"], cells["last_name"])
+    )
     details = Details(
-        name=cells["name"] or f"{cells['first_name']} {cells['last_name']}",
+        name=f"{first} {name} {last}",
         contact=", ".join(c for c in (cells["phone"], cells["email"]) if not is_missing(c)),
         age=age,
         sex=parse_sex(cells["sex"]),
@@ -149,14 +175,16 @@ def _label(cells: Mapping[str, str], source: LabelSource) -> Label | None:
 def _ages(table: Table, today: date) -> dict[str, int | None]:
     """Whether the day or the month comes first matters only if it changes someone's age."""
 
-    def age(born: date | None) -> int | None:
-        if born is None:
+    def age(text: str, born: date | None) -> int | None:
+        if re.fullmatch(r"(19|20)\d\d", text):  # the year alone
+            born = date(int(text), 7, 1)
+        if born is None or (born > today and str(born.year) in text):  # "55" may be read as 2055
             return None
         return (today.year - born.year - ((today.month, today.day) < (born.month, born.day))) % 100
 
     written = {row.cells["born"] for row in table.rows if is_missing(row.cells["age"])}
     first, *others = [
-        {text: age(born) for text, born in way.items()} for way in date_readings(written)
+        {text: age(text, born) for text, born in way.items()} for way in date_readings(written)
     ]
     for text in sorted(written):
         if any(other[text] != first[text] for other in others):

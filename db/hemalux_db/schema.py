@@ -158,7 +158,7 @@ live_reading = Table(
     Column("named", Text),
 )
 
-# The ids of people who withdrew, and of scans and models that were deleted.
+# The ids of people who withdrew, hashes of their names, and the ids of deleted scans and models.
 tombstone = _table("tombstone")
 
 trail = Table(

@@ -3,11 +3,24 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+)
 
 from hemalux_db.schema import search_word
 from hemalux_domain.ids import tidy_id
+from hemalux_domain.person import Details
 
 _MOST_WORDS = 8
 _COUNTED_UP_TO = 300
@@ -19,15 +32,17 @@ def words(text: str) -> list[str]:
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
 
 
-def name_key(name: str) -> str | None:
-    """The same whichever way round the name is written."""
-    return " ".join(sorted(words(name))) or name or None
-
-
-def contact_key(contact: str) -> str | None:
-    """A telephone number is the same with or without its country's code and its spaces."""
+def keys_of(who: Details | Row[Any]) -> dict[str, str]:
+    """What stays the same however a person is written down, for each thing that they have."""
+    contact = who.contact.partition(",")[0]
     digits = re.sub(r"\D", "", contact)
-    return digits[-9:] if len(digits) >= 7 and "@" not in contact else contact.casefold() or None
+    keys = {
+        "reference": who.reference.lower(),
+        "name": " ".join(sorted(words(who.name))) or who.name,
+        # A telephone number is the same with or without its country's code and its spaces.
+        "contact": digits[-9:] if len(digits) >= 7 and "@" not in contact else contact.casefold(),
+    }
+    return {kind: key for kind, key in keys.items() if key}
 
 
 def index(connection: Connection, texts: Mapping[str, str], *, replacing: bool) -> None:

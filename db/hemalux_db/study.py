@@ -9,6 +9,7 @@ from typing import Self
 from sqlalchemy import insert, inspect, select, update
 
 from hemalux_db import backups, schema
+from hemalux_db.batches import batches
 from hemalux_db.consent import Consent, add_starting_text
 from hemalux_db.database import Database, has_study
 from hemalux_db.evidence import EvidenceBook
@@ -69,6 +70,19 @@ class Study:
         self.purge()
         return person_id
 
+    def withdrawn_ids(self) -> set[str]:
+        column = schema.tombstone.c.id
+        with self.database.reading() as connection:
+            return set(connection.scalars(select(column).where(column.like("P-%"))))
+
+    def withdraw_any_of(self, person_ids: Collection[str]) -> None:
+        query = select(schema.person.c.id)
+        for some in batches(person_ids):
+            with self.database.reading() as connection:
+                here = connection.scalars(query.where(schema.person.c.id.in_(some))).all()
+            for person_id in here:
+                self.withdraw(person_id)
+
     def purge(self) -> None:
         """Clear every trace of those who withdrew, if that is still owed. Opening a study does."""
         owed_column = schema.study.c.purges_owed
@@ -101,20 +115,23 @@ class Study:
 
     def back_up(self, file: Path, progress: Progress = quietly) -> Merged:
         """One whole file. It replaces an earlier backup of this study, and nothing else."""
-        if file.exists():
-            try:
-                with open_copy(file) as earlier:
-                    replaceable = (
-                        earlier.id == self.id and file.is_file() and file.name != FILE_NAME
-                    )
-            except StudyError:
-                replaceable = False
-            if not replaceable:
-                raise StudyError(
-                    f"{file} exists and is not a backup of this study. Choose another."
-                )
+        if self.database.file and file.resolve().is_relative_to(
+            self.database.file.parent.resolve()
+        ):
+            raise StudyError("Keep a backup outside the study's folder, and best on another disk.")
+        if file.exists() and not self._may_replace(file):
+            raise StudyError(f"{file} exists and is not a backup of this study. Choose another.")
         with new_file(file) as draft, closing(Database(draft)) as target:
             return backups.copy_study(self.database, target, progress=progress)
+
+    def _may_replace(self, file: Path) -> bool:
+        if not file.is_file() or file.name == FILE_NAME:
+            return False
+        try:
+            with open_copy(file) as earlier:
+                return backups.adds_nothing(earlier.database, self.database)
+        except StudyError:
+            return False
 
     def back_up_automatically(self) -> None:
         """If anything was written. A failure loses nothing, and the next call catches up."""

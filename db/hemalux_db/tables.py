@@ -31,6 +31,8 @@ class TableRow:
     line: int
     cells: Mapping[str, str]
     """By column. A column that the table lacks reads as empty."""
+    as_written: tuple[str, ...]
+    """Every cell, those of ignored columns too."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,14 @@ class Table:
 
 
 def read_table(
-    path: Path, headings: Mapping[str, Collection[str]], chosen: Mapping[str, str] | None = None
+    path: Path,
+    headings: Mapping[str, Collection[str]],
+    chosen: Mapping[str, str] | None = None,
+    vague: Collection[str] = (),
 ) -> Table:
     """`headings` gives each column's other names. The header is the row that has most of them.
 
-    `chosen` is the user's own word on what some headings mean.
+    `chosen` is the user's word on what headings mean. A `vague` heading gives way to another.
     """
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check its name.")
@@ -58,11 +63,12 @@ def read_table(
         key = columns.get(_bare(heading)) or columns.get(_bare(re.sub(r"[(\[].*", "", heading)))
         return key if key in headings else None
 
-    candidates = []
-    for rows in _sheets(path) if zipfile.is_zipfile(path) else _separated(path):
+    candidates, workbook = [], zipfile.is_zipfile(path)
+    for rows in _sheets(path) if workbook else _separated(path):
         top = list(islice(rows, _ROWS_ABOVE_HEADER))
         for place, (_, cells) in enumerate(top):
-            known = len(set(map(column_of, cells)) - {None})
+            known = len({column_of(cell) for cell in cells if not cell.endswith(":")} - {None})
+            known = known or any(map(column_of, cells))
             candidates.append(((known, len(cells) > 1), cells, top[place + 1 :], rows))
     (known, _), header, first, rest = max(
         candidates, key=lambda c: c[0], default=((0, 0), [], [], iter(()))
@@ -70,16 +76,40 @@ def read_table(
     if not known:
         return Table([], {}, max((cells for _, cells, _, _ in candidates), key=len, default=[]))
 
+    tables = {
+        id(rows)
+        for (count, _), _, below, rows in candidates
+        if count >= max(2, known - 1) and below
+    }
+    if workbook and len(tables) > 1:
+        raise InputError(
+            f"{path} has such a table on several sheets. Put them on one, or in two files."
+        )
     keys = list(map(column_of, header))
+    giving_way = set(map(_bare, vague)) - set(map(_bare, chosen or ()))
+    firm = {key for key, name in zip(keys, header, strict=True) if _bare(name) not in giving_way}
+    keys = [
+        None if key in firm and _bare(name) in giving_way else key
+        for key, name in zip(keys, header, strict=True)
+    ]
     for key in headings:
         if keys.count(key) > 1:
-            twins = " and ".join(f"'{name}'" for name in header if column_of(name) == key)
+            twins = " and ".join(
+                f"'{name}'" for own, name in zip(keys, header, strict=True) if own == key
+            )
             raise InputError(f"{path} has more than one column for {key}: {twins}. Rename one.")
     body = [*first, *islice(rest, MAX_ROWS)]
     if len(body) > MAX_ROWS:
         raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it and try again.")
+    if workbook:  # a note in the margin cannot shift a cell, as a stray separator does
+        body = [(line, (cells + [""] * len(keys))[: len(keys)]) for line, cells in body]
+    repeated = [cell.casefold() for cell in header]
     return Table(
-        rows=[_named(path, row, keys, headings) for row in body if row[1] != header],
+        rows=[
+            _named(path, row, keys, headings)
+            for row in body
+            if [c.casefold() for c in row[1]] != repeated
+        ],
         columns={key: name for key, name in zip(keys, header, strict=True) if key},
         ignored=[name for key, name in zip(keys, header, strict=True) if name and not key],
     )
@@ -93,7 +123,7 @@ def _named(path: Path, row: _Row, keys: list[str | None], columns: Collection[st
             "Put quotation marks around any cell that holds the separator."
         )
     known = {key: cell for key, cell in zip(keys, cells, strict=False) if key}
-    return TableRow(line, dict.fromkeys(columns, "") | known)
+    return TableRow(line, dict.fromkeys(columns, "") | known, tuple(cells))
 
 
 def _separated(path: Path) -> Iterator[Iterator[_Row]]:
@@ -101,7 +131,10 @@ def _separated(path: Path) -> Iterator[Iterator[_Row]]:
         lines = io.StringIO(text, newline="")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            yield from _filled((reader.line_num, cells) for cells in reader)
+            for line, cells in _filled((reader.line_num, cells) for cells in reader):
+                if "\n" in cells[-1] and text.count('"') % 2:  # it has swallowed the rest
+                    raise csv.Error
+                yield line, cells
         except csv.Error:
             raise InputError(
                 f"{path}, line {reader.line_num}: a cell never ends. Look for a lone quote."
@@ -173,8 +206,8 @@ def _text(value: object) -> str:
 
 def _filled(rows: Iterable[_Row]) -> Iterator[_Row]:
     for line, cells in rows:
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield line, stripped
+        if any(letter.isalnum() for cell in cells for letter in cell):  # not a rule of dashes
+            yield line, [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in cells]
 
 
 def _check_size(path: Path, size: int) -> None:

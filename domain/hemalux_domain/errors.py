@@ -17,6 +17,10 @@ class StudyError(HemaluxError):
     """A study cannot be opened, or refuses a change."""
 
 
+class DamagedStudy(StudyError):
+    """Trying again will not help."""
+
+
 class ModelError(HemaluxError):
     """A model cannot be read, run or trained."""
 

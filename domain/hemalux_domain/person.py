@@ -115,7 +115,7 @@ def age_band(age: int | None) -> str | None:
 
 
 def parse_sex(text: str) -> Sex | None:
-    word = text.strip().rstrip(".").casefold()
+    word = unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold()
     if word in _SEXES:
         return _SEXES[word]
     if word == "u" or is_missing(text):

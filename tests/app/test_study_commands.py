@@ -110,3 +110,12 @@ def test_the_consent_text_and_the_pin_are_set(hemalux, study, tmp_path, monkeypa
     monkeypatch.setenv("HEMALUX_PIN", "2468")
     hemalux("pin", *at)
     assert study.pin.is_set()
+
+
+def test_putting_an_old_file_back_does_not_undo_a_withdrawal(hemalux, study):
+    at, person = ("--study", study.location), enrol(study, name="Zzyzxqq")
+    old = (study.location / "study.sqlite").read_bytes()
+    hemalux("withdraw", person.id, *at, "--yes")
+    (study.location / "study.sqlite").write_bytes(old)
+    assert hemalux("people", *at, "--json").json == []
+    assert b"zyzxqq" not in builders.stored_bytes(study)

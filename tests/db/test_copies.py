@@ -186,3 +186,32 @@ def test_verify_finds_a_damaged_image(study, table, column):
         connection.execute(update(schema.metadata.tables[table]).values({column: b"\0" * 3072}))
     (problem,) = verify(study.database).problems
     assert person.id in problem and "damaged" in problem
+
+
+def test_a_scan_moved_to_someone_who_withdrew_goes_in_either_order(study, clone):
+    wrong, leaving = enrol(study, scans=1), enrol(study)
+    first, second = clone(study), clone(study)
+    first.scans.move(first.scans.of(wrong.id)[0].id, leaving.id)
+    second.withdraw(leaving.id)
+    for ours, theirs in ((clone(first), second), (clone(second), first)):
+        ours.merge(theirs)
+        assert content(ours)["scan"] == []
+
+
+def test_a_backup_never_replaces_another_stations(study, clone, tmp_path):
+    other = clone(study)
+    enrol(other)
+    other.back_up(tmp_path / "backup")
+    with pytest.raises(StudyError, match="not a backup of this study"):
+        study.back_up(tmp_path / "backup")
+
+
+@sqlite_only
+def test_a_damaged_automatic_backup_is_made_again(study):
+    enrol(study)
+    study.back_up_automatically()
+    (study.location / backups.AUTOMATIC).write_bytes(b"damage" * 1000)
+    enrol(study)
+    study.back_up_automatically()
+    with automatic_backup(study) as backup:
+        assert content(backup) == content(study)

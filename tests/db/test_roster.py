@@ -5,6 +5,7 @@ import pytest
 
 from hemalux_db.roster import read_roster
 from hemalux_db.roster_import import import_roster, preview_roster
+from hemalux_db.study import open_study, restore_study
 from hemalux_domain.errors import InputError
 from hemalux_domain.person import LabelSource
 from tests import builders
@@ -54,6 +55,7 @@ def with_dates(*dates):
         (CLEAN, "utf-8"),
         (CLEAN.replace(",", ";").replace("\n", "\r\n"), "cp1252"),
         (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace("3210", "3210.0") + "-----,,,,\n", "utf-8"),
         ("Blood camp, June\n\n" + CLEAN.replace("\n", "\n,,,,\n") + "Total,,,,3\n", "utf-8-sig"),
         (
             CLEAN.replace("Name", "FULL NAME")
@@ -144,13 +146,21 @@ def test_lab_results_find_their_people_and_a_conflict_goes_to_review(study, tmp_
         ("ID,Result\n99,A+\n", "Nobody in the study has the id '99'"),
         ("person_id,Name,Result\n{id},Someone Else,A+\n", "another name"),
         ("Name,Result\nTwin,A+\n", "could be"),
-        ("Name,Group\nNew,A+\nNew,B+\n", "another group"),
+        ("Name,Group\nNew,A+\nNew,B+\n", "cannot be told from line 2"),
+        ("Name,Village\nNew,North\nNew,South\n", "cannot be told from line 2"),
+        ("ID,Name,Age\n1,One,20\n1,Other,60\n", "cannot be told from line 2"),
+        ("person_id,Name,Age,Result\n{id},Twin,19,A+\n", "another name, age or sex"),
+        ("person_id,ID,Age,Result\n{id},,,A+\n,99,30,B+\n", "Nobody in the study has the id '99'"),
+        ('Name,Group\n"One,A+\nTwo,B+\n', "lone quote"),
+        ("Name,ABO,Rh,Phone\nNew,A,-,-\n", "negative or blank"),
+        ("Name,DOB\nNew,2029-03-01\n", "not a date of birth"),
         ("Name,Group,Rh\nNew,A+,negative\n", "different blood groups"),
+        ("Phone,Group\n9.88E+09,A+\n", "has rounded"),
         ("Age,Group\n30,A+\n", "who each row is"),
     ],
 )
 def test_a_result_is_never_given_to_a_guess(study, tmp_path, text, message):
-    twins = [enrol(study, name="Twin") for _ in range(2)]
+    twins = [enrol(study, name="Twin", age=60) for _ in range(2)]
     with pytest.raises(InputError, match=message):
         import_roster(study, roster(tmp_path, text.format(id=twins[0].id), "lab"))
 
@@ -160,3 +170,52 @@ def test_the_same_roster_does_not_bring_back_someone_who_withdrew(study, tmp_pat
     study.withdraw(study.people.find("eleve")[0].id)
     assert "withdrawn" in import_roster(study, roster(tmp_path, CLEAN)).notes[2]
     assert len(study.people.find()) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Name,Surname\nOne,North\nOne,South\n", ["One North", "One South"]),
+        ("Name,Age\nOne,20\nOne,21\nOne,21\n", ["One", "One"]),
+        ("ID,Name\n-,One\n-,Two\n", ["One", "Two"]),
+        ("Name:,Camp,Contact:,999,Code:,X\nName,Age\nMorning\nOne,20\nNAME,AGE\n", ["One"]),
+    ],
+)
+def test_each_person_is_enrolled_once_and_nobody_else(study, tmp_path, text, names):
+    for _ in range(2):
+        import_roster(study, roster(tmp_path, text))
+        assert sorted(person.details.name for person in study.people.find()) == names
+
+
+def test_a_vague_heading_gives_way_to_a_clear_one(tmp_path):
+    (row,) = roster(tmp_path, "Sample ID,Donor ID,Group,Blood group\n5,7,A,O+\n").rows
+    assert (row.details.reference, str(row.label.group)) == ("7", "O+")
+
+
+def test_a_workbook_with_a_roster_on_two_sheets_is_not_half_read(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet()):
+        sheet.append(["Name", "Age"])
+        sheet.append([sheet.title, 30])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="several sheets"):
+        read_roster(tmp_path / "a.xlsx", LabelSource.SELF, TODAY)
+
+
+def test_a_roster_does_not_bring_back_someone_who_was_enrolled_at_the_kiosk(study, tmp_path):
+    study.withdraw(enrol(study, name="Test Person", age=30).id)
+    import_roster(study, roster(tmp_path, 'ID,Name,Age\n4,"Person, Test",31\n'))
+    assert study.people.find() == []
+
+
+def test_two_stations_that_both_use_the_id_1_merge_to_two_people(study, new_place, tmp_path):
+    restore_study(study, place := new_place())
+    with open_study(place) as other:
+        for each, row in ((study, "1,North,A+"), (other, "1,South,")):
+            import_roster(each, roster(tmp_path, f"ID,Name,Group\n2,Both,O+\n{row}\n"))
+        study.merge(other)
+    assert [(row[0], row[-1]) for row in summary(study.people.find())] == [
+        ("Both", "O+"),
+        ("North", "A+"),
+        ("South", None),
+    ]

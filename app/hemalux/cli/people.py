@@ -95,7 +95,7 @@ def edit(
             known = parse_label(blood_group, label_source)
         elif label_source is not None:
             raise typer.BadParameter("Give --blood-group with it.", param_hint="--label-source")
-        person = study.people.edit(person.id, details, known)
+        person = study.people.edit(person.id, details, known, correcting=blood_group is not None)
     output.result(as_json, person_document(person), f"Saved {person.id}.")
 
 

@@ -73,6 +73,9 @@ class EnrolPage(Page):
     def _ask_if_returning(self, earlier: Person, enrol_anew: Callable[[], None]) -> None:
         def returning(sheet: Sheet) -> None:
             sheet.dismiss()
+            self.kiosk.lock.guard(scan_them)
+
+        def scan_them() -> None:
             self._reset()
             self.scan_wanted.emit(earlier)
 
@@ -82,6 +85,8 @@ class EnrolPage(Page):
 
         when = f"{earlier.enrolled_at.astimezone():%d %b %Y}"
         text = f"{wording.about_details(earlier.details)} was enrolled on {when}, as {earlier.id}."
+        if self.kiosk.lock.locked:  # or a passer-by could look anyone up by their number
+            text = "Someone like this is enrolled. Use their slip on the Scan page, or the PIN."
         body = column(label(text), button("This is someone else: enrol them", someone_else))
         sheet = Sheet("Enrolled before?", body, "Yes, scan them", returning)
         self.kiosk.sheets.open(sheet)

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from hemalux_domain.images import IMAGE_SUFFIXES
 from hemalux_ml.model_file import SUFFIX
 
+_PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
 _VIDEO_PATTERNS = "*.mp4 *.mov *.avi *.mkv *.webm *.m4v"
 
 VIDEOS = f"Videos ({_VIDEO_PATTERNS})"
-PICTURES_AND_VIDEOS = (
-    f"Pictures and videos ({' '.join('*' + s for s in sorted(IMAGE_SUFFIXES))} {_VIDEO_PATTERNS})"
-)
+PICTURES = f"Pictures ({_PICTURE_PATTERNS})"
+PICTURES_AND_VIDEOS = f"Pictures and videos ({_PICTURE_PATTERNS} {_VIDEO_PATTERNS})"
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
 STUDIES = "Studies and backups (*.sqlite)"
 MODELS = f"Hemalux models (*{SUFFIX})"

@@ -6,6 +6,7 @@ from PySide6.QtGui import QShortcut
 from hemalux import wording
 from hemalux.rigs import replay_rig
 from hemalux.scanning import scan_person
+from hemalux.slip import read_slip
 from hemalux.ui import file_dialogs
 from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
 from hemalux.ui.kiosk import Kiosk
@@ -50,6 +51,7 @@ class ScanPage(Page):
         self.reading = button("Reading", lambda: self.reading_wanted.emit(self._outcome))
         self.search = button("Search by name", self.search_wanted.emit)
         self.slip = button("Slip", self._show_slip)
+        self.photo = button("Slip's photo…", lambda: kiosk.lock.guard(self._open_photo))
         self.slip_id = TextEntry(kiosk.sheets, "The id on the slip", "Scan a slip, or type its id")
         self.slip_id.line.textChanged.connect(self._look_up)
         QShortcut(Qt.Key.Key_Escape, self, self.live.cancel)
@@ -57,7 +59,7 @@ class ScanPage(Page):
         side = column(
             *(self._heading, self._text, self.slip_id, self._placement, self.frames, None),
             *(self.start, self.cancel, self.next),
-            row(self.video, self.again, self.reading, self.slip, self.search),
+            row(self.video, self.again, self.reading, self.slip, self.search, self.photo),
         )
         self.setLayout(
             column(
@@ -66,6 +68,7 @@ class ScanPage(Page):
             )
         )
         kiosk.scanning.connect(self._refresh)
+        self._refresh()
 
     def set_person(self, person: Person | None) -> None:
         self.person, self._outcome = person, None
@@ -83,6 +86,10 @@ class ScanPage(Page):
     def _show_slip(self) -> None:
         assert self.person
         show_slip(self.kiosk, self.person)
+
+    def _open_photo(self) -> None:
+        if path := file_dialogs.to_open(self, "A photo of a slip", file_dialogs.PICTURES):
+            self.kiosk.jobs.start(lambda job: read_slip(path), self.slip_id.line.setText)
 
     def _look_up(self, typed: str) -> None:
         """A barcode scanner types the id and then Enter, which must not start the laser."""
@@ -163,7 +170,7 @@ class ScanPage(Page):
             ((self.cancel,), running),
             ((self.frames, self.again, self.reading, self.slip), stored is not None),
             ((self.next,), person is None or stored is not None),
-            ((self.search, self.slip_id), person is None),
+            ((self.search, self.photo, self.slip_id), person is None),
         ):
             for widget in widgets:
                 widget.setVisible(shown)

@@ -20,7 +20,7 @@ def ask_consent(kiosk: Kiosk, agreed: Callable[[], object]) -> None:
 
     with kiosk.reporting():
         newest = kiosk.study.consent.texts()[-1]
-        text = scrolling(panel(column(label(newest.text), None)), "Consent text")
+        text = scrolling(panel(column(label(newest.text, "lead"), None)), "Consent text")
         sheet = Sheet(
             f"Consent, version {newest.version}", text, "The volunteer agrees", accept, wide=True
         )

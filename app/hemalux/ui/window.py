@@ -102,7 +102,11 @@ class Window(QWidget):
             theme.space_out(self)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.kiosk.close()
+        if event.spontaneous() and self.kiosk.lock.locked:  # from the title bar, or Alt+F4
+            event.ignore()
+            self.kiosk.lock.guard(self.close)
+        else:
+            self.kiosk.close()
 
     def _add_page(self, page: Page) -> None:
         key = f"F{len(self.tabs) + 1}"

@@ -54,10 +54,9 @@ def findings(target: Target, origin: Provenance) -> list[str]:
     elif evidence.found:
         lines += naming.obstacles
     if live:
-        lines.append(
-            f"Since training, it has been right for {live.right} of {people(live.people)} newly "
-            f"enrolled. It was sure enough to name {live.named}, {live.named_wrongly} wrongly."
-        )
+        since = f"Since training, it was right for {live.right} of {people(live.people)} enrolled."
+        named = f" It was sure enough to name {live.named}, {live.named_wrongly} of them wrongly."
+        lines.append(since + named * bool(live.named))
     return lines
 
 

@@ -1,5 +1,6 @@
 """A pretrained network with a kernel head. Everyone is taught and, in turn, tested."""
 
+import gc
 import hashlib
 from contextlib import suppress
 from functools import partial
@@ -86,9 +87,14 @@ def exported_body(recipe: Recipe, weights: Path | None, cache: Path) -> bytes:
         if hashlib.sha256(kept[32:]).digest() == kept[:32]:
             return kept[32:]
 
-    from hemalux_ml.training.networks import make_body, to_onnx
+    gc.disable()  # these make millions of objects that live on, and collecting only revisits them
+    try:
+        from hemalux_ml.training.networks import make_body, to_onnx
 
-    graph = to_onnx(make_body(recipe, weights), "features")
+        graph = to_onnx(make_body(recipe, weights), "features")
+    finally:
+        gc.freeze()
+        gc.enable()
     with suppress(OSError):  # without a cache it is only slower
         write_whole(file, hashlib.sha256(graph).digest() + graph)
     return graph

@@ -120,3 +120,24 @@ def test_a_pin_keeps_an_idle_kiosk_to_its_public_pages(open_window, study, monke
     user.tap(window.study.people.panel.edit)
     user.qtbot.waitUntil(window.enrol.isVisible, timeout=10_000)
     assert user.sheet is None and "Zzyzxqq" not in user.sees
+
+
+def test_a_locked_kiosk_does_not_say_whose_number_it_is(open_window, study):
+    enrol(study, "AB-", name="Zzyzxqq", contact="5550100123")
+    study.pin.set("2468")
+    user = open_window(study)
+    user.consent()
+    user.qtbot.keyClicks(user.window.enrol.form.contact.line, "5550100123")
+    user.tap(user.window.enrol.enrol_and_scan)
+    assert "Zzyzxqq" not in user.sees
+    user.tap(user.sheet.accept)
+    assert "Enter the PIN" in user.sees and user.window.scan.person is None
+
+
+def test_saving_an_edit_keeps_a_result_that_came_meanwhile(open_window, study):
+    person = enrol(study, "AB-")
+    user = open_window(study)
+    user.tap(user.study_tab("people").panel.edit)
+    study.people.label(person.id, builders.label("O+"))
+    user.tap(user.sheet.accept)
+    assert study.people.get(person.id).in_conflict

@@ -1,6 +1,7 @@
 """One person on the Study page: their details and scans, and putting either right."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -94,9 +95,11 @@ class PersonPanel(QWidget):
         def accept(sheet: Sheet) -> None:
             with kiosk.reporting():
                 details, known = form.read()
-                self._change(
-                    lambda: kiosk.study.people.edit(person.id, details, known), "Saved.", sheet
+                touched = known != person.label  # or it would undo a result that came meanwhile
+                edit = partial(
+                    kiosk.study.people.edit, person.id, details, known, correcting=touched
                 )
+                self._change(edit, "Saved.", sheet)
 
         kiosk.sheets.open(Sheet(f"Edit {person.id}", form, "Save", accept, wide=True), form.age)
 

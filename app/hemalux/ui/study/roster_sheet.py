@@ -20,7 +20,7 @@ class RosterSheet(Sheet):
         self.source = Choice("Source", SOURCES)
         self.heading, self.meaning = menu("A column of the file"), menu("What it means")
         self._preview = label("Reading…")
-        mapping = row(self.heading, label("is", wrap=False), self.meaning)
+        mapping = row((self.heading, 1), label("is", wrap=False), (self.meaning, 1))
         body = column(
             row(
                 (field("Where its groups come from", self.source), 1),
