@@ -19,7 +19,8 @@ DARK_BELOW = 30.0
 """On `Look.level`. Both the most that a closed box may show, and the least that a finger must."""
 
 _SIDE = 128  # coarse enough to average away noise, speckle and the skin's ridges
-_MAX_EDGES = 0.048
+_MAX_EDGES = 0.04
+_MOST_NOISE = 4.0  # any more could be a busy scene
 _MAX_GAP_S = 0.25
 _MOVEMENT_OVER_S = 0.3
 _MAX_SHIFT = 0.07
@@ -54,9 +55,6 @@ def look_at(pixels: Pixels) -> Look:
     lit = brightness > 0.3 * level
     # A phone's flash turns the middle of a finger orange, but blood lets no blue through.
     reddish = lit & (blue < 0.55 * red) & (green < 0.9 * red)
-    smooth = cv2.GaussianBlur(small, (0, 0), 0.7)
-    detail = cv2.absdiff(smooth, cv2.GaussianBlur(smooth, (0, 0), 1.6))
-    sharpest = np.maximum(detail[..., 0], detail[..., 1])[_inside_outline(lit)]
     return Look(
         level=float(level),
         lit=float(lit.mean()),
@@ -64,12 +62,21 @@ def look_at(pixels: Pixels) -> Look:
         red_clipped=float((red >= 254).mean()),
         all_clipped=float(((red >= 254) & ((green < 8) | (green > 245))).mean()),
         white=float((np.minimum(green, blue) > 225).mean()),
-        edges=float(np.percentile(sharpest, 99.5) / max(level, DARK_BELOW))
-        if sharpest.size
-        else 0.0,
+        edges=_sharpest_detail(small, lit) / max(float(level), DARK_BELOW),
         even=bool(dim > 0.5 * level),
         glow=cv2.resize(brightness, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32),
     )
+
+
+def _sharpest_detail(small: NDArray[np.float32], lit: NDArray[np.bool_]) -> float:
+    """In grey levels, above the noise. Noise is everywhere, and edges are not."""
+    smooth = cv2.GaussianBlur(small, (0, 0), 0.7)
+    detail = cv2.absdiff(smooth, cv2.GaussianBlur(smooth, (0, 0), 1.6))
+    inside = np.maximum(detail[..., 0], detail[..., 1])[_inside_outline(lit)]
+    if not inside.size:
+        return 0.0
+    usual, sharpest = np.percentile(inside, (50, 99.5))
+    return float(sharpest - min(3 * usual, _MOST_NOISE))
 
 
 def _inside_outline(lit: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -108,7 +115,8 @@ class Gate:
         # Under white light green still carries the picture. Under a red laser nothing does.
         if look.red_clipped > 0.25 if laser else look.all_clipped > 0.9 or look.white > 0.6:
             return Problem.SATURATED
-        if look.edges > _MAX_EDGES:
+        # A box that was dark a moment ago holds no face or room, and may show deep creases.
+        if look.edges > _MAX_EDGES * (2 if laser else 1):
             return Problem.NOT_A_FINGER
         if look.red >= 0.92:
             return None
@@ -119,7 +127,7 @@ class Gate:
 
     def _oddly_coloured(self, look: Look) -> bool:
         """Some phones balance a finger to grey or green. A blank field with a pulse is a finger."""
-        blank = look.even and look.edges < _MAX_EDGES / 4 and not look.white
+        blank = look.even and look.edges < _MAX_EDGES / 3 and not look.white
         return blank and self._dark is None
 
     def _since_earlier(self, time_s: float, look: Look) -> Problem | None:

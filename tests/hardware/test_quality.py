@@ -172,3 +172,8 @@ def test_videos_of_real_gel_cards_are_refused(real_data, tmp_path, red):
         )
         rejection = run_scan(Rig(RigKind.REPLAY, Replay(video)), ScanPlan())
         assert rejection.problems == (Problem.NOT_A_FINGER,)
+
+
+def test_a_dim_noisy_finger_on_a_tiny_sensor_passes():
+    noisy = np.random.default_rng(0).normal((70, 12, 8), 4, (48, 64, 3)).clip(0, 255)
+    assert Gate(None).problem_in(look_at(noisy.astype(np.uint8))) is None
