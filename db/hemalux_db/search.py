@@ -28,6 +28,8 @@ _COUNTED_UP_TO = 300
 
 def words(text: str) -> list[str]:
     """Without case or Latin accents, so that "jose" finds "José"."""
+    if text.isascii():  # the same answer, several times faster
+        return re.findall("[a-z0-9]+", text.lower())
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
 

@@ -48,7 +48,7 @@ def teach(
     batches = math.ceil(len(people) / _BATCH)
     optimiser = torch.optim.Adam(module.parameters(), learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs * batches)
-    history = []
+    history, one_each = [], experiment.frames[experiment.scored_frames[people]]
     for epoch in range(epochs):
         module.train()
         totals = torch.zeros(2, device=device())
@@ -64,11 +64,12 @@ def teach(
                 schedule.step()
             totals += measures.detach() / batches
         if watched is not None:
+            _settle_normalisation(module, one_each[:: math.ceil(len(people) / (4 * _BATCH))])
             some = watched[:_MOST_WATCHED]
             _, scores = run(module, experiment.frames[experiment.scored_frames[some]])
             held_out = _loss_and_accuracy(scores, experiment, some)
             history.append(Epoch(*totals.tolist(), *held_out.tolist()))
-    _settle_normalisation(module, experiment.frames[experiment.scored_frames[people]], rng)
+    _settle_normalisation(module, rng.permutation(one_each)[:_MOST_WATCHED])
     return tuple(history)
 
 
@@ -80,10 +81,11 @@ def run(module: Classifier, frames: Pixels) -> tuple[Tensor, Tensor]:
     return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
 
 
-def _settle_normalisation(module: Classifier, frames: Pixels, rng: np.random.Generator) -> None:
+def _settle_normalisation(module: Classifier, frames: Pixels) -> None:
     """After few steps the running statistics lag, and a net that learnt well evaluates badly."""
-    some = rng.permutation(frames)[:_MOST_WATCHED]
-    batches = torch.from_numpy(some).to(device()).tensor_split(math.ceil(len(some) / (2 * _BATCH)))
+    batches = torch.tensor(frames, device=device()).tensor_split(
+        math.ceil(len(frames) / (2 * _BATCH))
+    )
     torch.optim.swa_utils.update_bn(batches, module)
 
 
