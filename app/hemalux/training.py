@@ -114,7 +114,9 @@ def _train(
             cohort = with_voltage(cohort)  # for all of them, so that they have the same people
         results, people = [], len(cohort.members)
         for recipe in recipes:
-            method = ", ".join(filter(None, (recipe.name, str(order.selection))))
+            # A comparison's small test must not settle the verdict of a later, full one.
+            split = "on one split" if len(recipes) > 1 and not recipe.epochs else ""
+            method = ", ".join(filter(None, (recipe.name, str(order.selection), split)))
             allowance = (
                 allowance_for(study.evidence.tests(), method, people) if study else UNCOUNTED
             )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from sqlalchemy import Select, insert, select
+from sqlalchemy import Row, Select, insert, select
 
 from hemalux_db.schema import evidence_test, live_reading, model, person, scan
 from hemalux_db.trail import Trail
@@ -34,54 +34,50 @@ class EvidenceBook:
             )
 
     def unread_scans(self, card: ModelCard) -> list[str]:
-        """Scans of labelled people enrolled after the model was trained, that it has not read."""
-        query = _later_scans(card).where(live_reading.c.scan_id.is_(None))
-        with self._database.reading() as connection:
-            return [row.id for row in connection.execute(query)]
+        """Scans that count towards the model's live record, and that it has yet to read."""
+        return [row.id for row in self._trials(card) if row.read is None]
 
     def note_readings(self, card: ModelCard, readings: Mapping[str, Reading]) -> None:
         with self._database.writing() as connection:
             # Another station may have got here first, or deleted the scan or the model.
             if not connection.scalar(select(model.c.id).where(model.c.id == card.id)):
                 return
-            unread = connection.execute(_later_scans(card).where(live_reading.c.scan_id.is_(None)))
             rows = [
                 {"model_id": card.id, "scan_id": row.id, "top": reading.top, "named": reading.label}
-                for row in unread.all()
-                if (reading := readings.get(row.id))
+                for row in connection.execute(_labelled_scans(card)).all()
+                if row.read is None and (reading := readings.get(row.id))
             ]
             if rows:
                 connection.execute(insert(live_reading), rows)
 
     def live_trials(self, card: ModelCard) -> list[LiveTrial]:
-        """One for each person, from their first scan, against their label as it is now."""
-        query = _later_scans(card).where(live_reading.c.scan_id.is_not(None))
-        with self._database.reading() as connection:
-            rows = connection.execute(query.order_by(scan.c.started_at.desc()))
-            firsts = {row.person_id: row for row in rows}
+        """Against each person's label as it is now."""
         return [
             LiveTrial(truth, parse_blood_group(row.top or ""), parse_blood_group(row.named or ""))
-            for row in firsts.values()
-            if (truth := parse_blood_group(row.blood_group))
+            for row in self._trials(card)
+            if row.read and (truth := parse_blood_group(row.blood_group))
         ]
 
+    def _trials(self, card: ModelCard) -> list[Row[Any]]:
+        """The first scan of everyone whom the model was not trained on, whenever they enrolled.
 
-def _later_scans(card: ModelCard) -> Select[Any]:
+        Going by dates would miss a roster imported beforehand, and people left out of a retraining.
+        """
+        with self._database.reading() as connection:
+            rows = connection.execute(_labelled_scans(card).order_by(scan.c.started_at.desc()))
+            firsts = {row.person_id: row for row in rows}
+        taught = card.learnt_from(firsts)
+        return [row for person_id, row in firsts.items() if person_id not in taught]
+
+
+def _labelled_scans(card: ModelCard) -> Select[Any]:
     read = (live_reading.c.scan_id == scan.c.id) & (live_reading.c.model_id == card.id)
+    outcome = (live_reading.c.scan_id.label("read"), live_reading.c.top, live_reading.c.named)
     query = (
-        select(
-            scan.c.id,
-            scan.c.person_id,
-            person.c.blood_group,
-            live_reading.c.top,
-            live_reading.c.named,
-        )
-        .select_from(person.join(scan).outerjoin(live_reading, read))
-        .where(
-            person.c.enrolled_at > card.provenance.trained_at,
-            person.c.blood_group.is_not(None),
-            scan.c.rig.not_like('%"kind":"imported"%'),  # they may be its own training set
-        )
+        select(scan.c.id, scan.c.person_id, person.c.blood_group, *outcome)
+        .select_from(scan.join(person).outerjoin(live_reading, read))
+        .where(person.c.blood_group.is_not(None))
+        .where(scan.c.rig.not_like('%"kind":"imported"%'))  # they may be its own training set
     )
     needs_volts = card.preprocessing.input == "volts"
     return query.where(scan.c.detector_v.is_not(None)) if needs_volts else query

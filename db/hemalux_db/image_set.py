@@ -31,6 +31,8 @@ _HEADINGS = {
     "label_source": (),
     "rig": (),
     "camera": (),
+    "hand": (),
+    "digit": ("finger",),
     "detector_v": ("voltage",),
     "sex": ("gender",),
     "age": ("age years", "age in years"),
@@ -159,7 +161,7 @@ def _listed(folder: Path, metadata: Path) -> list[Entry]:
                     simulated=cells["simulated"].casefold() in _YES,
                     scan_id=cells["scan_id"],
                     label_source=parse_source(cells["label_source"]),
-                    rig=f"{cells['rig']} {cells['camera']}".strip(),
+                    rig=" ".join(filter(None, map(cells.get, ("rig", "camera", "hand", "digit")))),
                     detector_v=_volts(cells["detector_v"]),
                 )
             )

@@ -96,7 +96,7 @@ def _stored(connection: Connection, model_id: str | None = None) -> list[StoredM
     withdrawn = connection.scalars(select(tombstone.c.id).where(tombstone.c.id.like("P-%"))).all()
     cards = [(row.name, decode_card(row.card.encode())) for row in connection.execute(query)]
     return [
-        StoredModel(name, card, card.id == active_id, card.learnt_from(withdrawn))
+        StoredModel(name, card, card.id == active_id, len(card.learnt_from(withdrawn)))
         for name, card in cards
     ]
 

@@ -91,7 +91,8 @@ def study_cohort(
 
 def _member(subject: Subject) -> Member:
     def visit(of: StoredScan) -> tuple[date | None, str, str]:
-        return of.day, of.station, of.rig.imported_from or f"{of.rig.kind} {of.rig.camera.size}"
+        rig = " ".join(filter(None, (of.rig.kind, of.rig.camera.size, of.hand, of.digit)))
+        return of.day, of.station, of.rig.imported_from or rig
 
     scans = subject.scans
     day, station, rig = first = visit(scans[0])

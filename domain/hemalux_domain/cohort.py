@@ -22,7 +22,7 @@ class Member:
     sex: Sex | None = None
     age: int | None = None
     rig: str | None = None
-    """The first visit's kind of light and size of camera."""
+    """The first visit's kind of light, size of camera, hand and digit."""
     detector_v: float | None = None
     first_visit: int | None = None
     """How many of the frames are from the first visit, where not all are."""

@@ -78,7 +78,7 @@ class Naming:
 
 @dataclass(frozen=True)
 class LiveTrial:
-    """A model's reading of someone who was enrolled after it was trained, beside their label."""
+    """A model's reading of someone whom it was not trained on, beside their label."""
 
     truth: BloodGroup
     top: BloodGroup | None
@@ -182,8 +182,10 @@ class ModelCard:
         if not self.targets:
             raise ValueError("a model needs a target")
 
-    def learnt_from(self, person_ids: Iterable[str]) -> int:
-        return sum(person_marks(self.id, [each]) in self.trained_on for each in person_ids)
+    def learnt_from(self, person_ids: Iterable[str]) -> set[str]:
+        """Those of these people whom it was trained on."""
+        marks = {self.trained_on[start : start + 8] for start in range(0, len(self.trained_on), 8)}
+        return {each for each in person_ids if person_marks(self.id, [each]) in marks}
 
     @property
     def blood_groups(self) -> bool:

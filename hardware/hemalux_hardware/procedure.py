@@ -125,9 +125,10 @@ def _record(
 ) -> Recording | Rejection:
     replay = rig.kind is RigKind.REPLAY
     limit_s = MAX_REPLAY_S if replay else _MAX_LIT_S
-    recording, problems = Recording(plan.duration_s), Counter[Problem]()
+    recording, longest = Recording(plan.duration_s), Recording(plan.duration_s)
+    problems = Counter[Problem]()
     start_s = settled_s = None
-    elapsed_s, on_trust = 0.0, False
+    elapsed_s = 0.0
     for frame in feed:
         if start_s is None or settled_s is None:
             start_s, settled_s = frame.time_s, frame.time_s + (0 if replay else _EXPOSURE_STEP_S)
@@ -138,25 +139,27 @@ def _record(
             watch(ScanState(Phase.COACHING, feed.laser_on, frame.pixels))
         elif problem:
             problems[problem] += 1
+            if replay and recording.elapsed_s > longest.elapsed_s:  # a video cannot be asked again
+                longest = recording
+            recording = Recording(plan.duration_s)
             if elapsed_s + plan.duration_s > limit_s:
-                return _rejection(problems)
-            recording, on_trust = Recording(plan.duration_s), False
+                break
             if _adjust_exposure(rig, look, problem):
                 settled_s = frame.time_s + _EXPOSURE_STEP_S
             watch(ScanState(Phase.COACHING, feed.laser_on, frame.pixels, problem))
         elif recording.add(frame, feed.volts):
-            on_trust |= gate.needs_pulse
+            recording.needs_pulse |= gate.needs_pulse
             watch(ScanState(Phase.RECORDING, feed.laser_on, frame.pixels, recording=recording))
         else:
             break
 
-    # A video may be shorter than a scan. Then nearly all of it has to be good.
-    if recording.elapsed_s < 0.85 * min(plan.duration_s, max(elapsed_s, MIN_DURATION_S)):
+    recording = max(recording, longest, key=lambda each: each.elapsed_s)
+    if recording.elapsed_s < min(0.7 * plan.duration_s, 0.85 * max(elapsed_s, MIN_DURATION_S)):
         return _rejection(problems or Counter([Problem.TOO_SHORT]))
     times_s, colours = recording.trace()
     if len(times_s) < _MIN_FPS * recording.elapsed_s:
         return Rejection((Problem.DROPPED_FRAMES,))
-    if on_trust and pulse_bpm(times_s, colours) is None:
+    if recording.needs_pulse and pulse_bpm(times_s, colours) is None:
         return Rejection((Problem.NOT_A_FINGER,))
     return recording
 

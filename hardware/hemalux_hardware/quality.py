@@ -58,7 +58,7 @@ def look_at(pixels: Pixels) -> Look:
     return Look(
         level=float(level),
         lit=float(lit.mean()),
-        red=float(reddish.sum() / max(1, lit.sum())) * (green.mean() < 0.7 * red.mean()),
+        red=float(reddish.sum() / max(1, lit.sum())) * (green.mean() < 0.55 * red.mean()),
         red_clipped=float((red >= 254).mean()),
         all_clipped=float(((red >= 254) & ((green < 8) | (green > 245))).mean()),
         white=float((np.minimum(green, blue) > 225).mean()),

@@ -20,6 +20,8 @@ class Recording:
         self._small_at_s = float("-inf")
         self._trace: list[tuple[float, ...]] = []
         self._volts: list[float] = []
+        self.needs_pulse = False
+        """Some of its frames are only a finger's if a pulse shows."""
 
     @property
     def elapsed_s(self) -> float:

@@ -10,6 +10,7 @@ from hemalux_domain.cohort import Cohort, Member
 # Of the usual distance to the nearest person of another class, who cannot be a copy.
 _NEAR_WITH_IDS = 0.12
 _NEAR_WITHOUT_IDS = 0.35
+_NEIGHBOURS = 10
 _ROWS_AT_ONCE = 512
 
 
@@ -23,8 +24,7 @@ def find_copies(cohort: Cohort) -> list[list[int]]:
             leader[member] = member = leader[leader[member]]
         return member
 
-    near = _NEAR_WITH_IDS if cohort.people_identified else _NEAR_WITHOUT_IDS
-    for pair in (*_identical(members), *_nearly_identical(members, near)):
+    for pair in (*_identical(members), *_nearly_identical(members, cohort.people_identified)):
         first, second = sorted(map(leader_of, pair))
         leader[second] = first
     sets: dict[int, list[int]] = {}
@@ -53,7 +53,7 @@ def _identical(members: Sequence[Member]) -> list[tuple[int, int]]:
     ]
 
 
-def _nearly_identical(members: Sequence[Member], near: float) -> list[tuple[int, int]]:
+def _nearly_identical(members: Sequence[Member], identified: bool) -> list[tuple[int, int]]:
     """Compared at 8×8, where noise and JPEG's marks have mostly averaged out."""
     labels = np.unique([member.label for member in members], return_inverse=True)[1]
     if not labels.any():
@@ -68,13 +68,18 @@ def _nearly_identical(members: Sequence[Member], near: float) -> list[tuple[int,
 
     sample = slice(None, None, 1 + len(points) // _ROWS_AT_ONCE)
     others = np.where(labels[sample, None] != labels, squared_distances(sample), np.inf)
-    limit = near**2 * np.median(others.min(axis=1))
+    limit = (_NEAR_WITH_IDS if identified else _NEAR_WITHOUT_IDS) ** 2 * np.median(
+        others.min(axis=1)
+    )
     pairs = []
     for start in range(0, len(points), _ROWS_AT_ONCE):
-        close = squared_distances(slice(start, start + _ROWS_AT_ONCE)) < limit
-        # Joining each to its first and its last match is enough to connect a cluster.
-        for row in np.flatnonzero(close.sum(axis=1) > 1):
-            pairs += [
-                (int(start + row), int(other)) for other in np.flatnonzero(close[row])[[0, -1]]
-            ]
+        distances = squared_distances(slice(start, start + _ROWS_AT_ONCE))
+        for row in np.flatnonzero((distances < limit).sum(axis=1) > 1):
+            own, own_limit = distances[row], limit
+            if identified:  # classes that look very different must not make classmates seem alike
+                neighbour = np.sort(own)[min(_NEIGHBOURS, len(own) - 1)]
+                own_limit = min(limit, _NEAR_WITH_IDS**2 * neighbour)
+            # Joining each to its first and its last match is enough to connect a cluster.
+            close = np.flatnonzero(own < own_limit)
+            pairs += [(int(start + row), int(other)) for other in (*close[:1], *close[-1:])]
     return pairs

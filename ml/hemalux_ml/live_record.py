@@ -1,4 +1,4 @@
-"""Does a model keep its promise, on people enrolled after it was trained?"""
+"""Does a model keep its promise, on the people of a study whom it was not trained on?"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,7 +49,7 @@ def _judged(target: Target, trials: Sequence[LiveTrial]) -> Target:
             (sum(truth == name for truth, _ in wrong), have, limit, f"who are {shown}"),
         ]
     broken = [
-        f"It stopped naming: since training it was wrong about {errors} of {people} people {who}."
+        f"It stopped naming: in this study it was wrong about {errors} of {people} people {who}."
         for errors, people, limit, who in promises
         if shown_above(errors, people, limit)
     ]

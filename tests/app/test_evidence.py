@@ -10,6 +10,7 @@ import hemalux_assets
 from hemalux.demo import demo_study
 from hemalux.models import active_model, add_model, list_models
 from hemalux_domain.ledger import EvidenceTest
+from hemalux_domain.model_card import person_marks
 from hemalux_domain.person import LabelSource, parse_label
 from hemalux_domain.scan import Signal
 from hemalux_ml.model_file import decode_model_file, read_model_file
@@ -96,9 +97,7 @@ def test_a_model_that_falls_short_on_newcomers_stops_naming(
     hemalux, simulated_study, tmp_path, mislabelled, still_names
 ):
     study, file = simulated_study, decode_model_file(hemalux_assets.demo_model("strong"))
-    builders.enrol(study, "A+", scans=1)  # before the training, so not a newcomer
-    origin = replace(file.card.provenance, trained_at=datetime.now(UTC))
-    add_model(study, replace(file, card=replace(file.card, provenance=origin)), "model")
+    taught = person_marks(file.card.id, [builders.enrol(study, "A+", scans=1).id])
     members = builders.cohort(20, Signal.STRONG, seed=4).members
     for number, member in enumerate(members):
         person = builders.enrol(study, member.label)
@@ -107,6 +106,8 @@ def test_a_model_that_falls_short_on_newcomers_stops_naming(
             other = "A+" if member.label[0] == "O" else "O+"
             study.people.edit(person.id, person.details, parse_label(other, LabelSource.LAB))
 
+    # It is added after they were enrolled: what counts is that it never learnt from them.
+    add_model(study, replace(file, card=replace(file.card, trained_on=taught)), "model")
     live = list_models(study)[0].card.targets[0].live
     assert (live.people, live.named_wrongly) == (20, mislabelled)
     assert bool(active_model(study).read(members[0].frames, simulated=True).label) is still_names

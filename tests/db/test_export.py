@@ -14,6 +14,7 @@ from hemalux_domain.cohort import Exported, ExportFormat, Selection
 from hemalux_domain.errors import InputError, StudyError
 from hemalux_domain.images import read_picture
 from hemalux_domain.person import Details, LabelSource, Sex
+from hemalux_domain.scan import Digit
 from tests import builders
 from tests.builders import enrol
 
@@ -150,3 +151,11 @@ def test_one_simulated_image_keeps_a_whole_set_out_of_a_real_study(study, tmp_pa
     with pytest.raises(InputError, match="is simulated"):
         import_images(study, tmp_path / "set", LabelSource.SELF)
     assert study.people.find() == []
+
+
+def test_another_digit_counts_as_another_rig(study, tmp_path):
+    enrol(study, "A+", scans=1)
+    study.scans.add(enrol(study, "O+").id, replace(builders.scan(), digit=Digit.LITTLE), "ST-1")
+    export_study(study, tmp_path / "out")
+    for cohort in (study_cohort(study), read_image_set(tmp_path / "out")):
+        assert [member.rig[-5:] for member in cohort.members] == ["index", "ittle"]

@@ -98,6 +98,7 @@ def daylight_at_the_side(t):
         (RigKind.LAMP, lambda t: face(), Problem.NOT_A_FINGER),
         (RigKind.LAMP, lambda t: tinted(face(), RED_LIGHT), Problem.NOT_A_FINGER),
         (RigKind.LAMP, lambda t: flat(150, 145, 140), Problem.NOT_A_FINGER),
+        (RigKind.REPLAY, lambda t: flat(180, 120, 70), Problem.NOT_A_FINGER),
         (RigKind.REPLAY, lambda t: flat(0, 0, 0), Problem.TOO_DARK),
         (RigKind.REPLAY, lambda t: flat(255, 255, 255), Problem.SATURATED),
         (RigKind.REPLAY, lambda t: flat(255, 0, 0), Problem.SATURATED),
@@ -123,6 +124,13 @@ def test_a_scan_starts_over_after_a_bad_moment_and_keeps_nothing_of_it():
     scan = Scripted(lambda t: face() if 2 < t < 2.04 else FINGER.frame(t)).scan(RigKind.LAMP)
     assert scan.times_s[-1] > 2.9
     assert scan.colours[:, 2].max() < 30
+
+
+@pytest.mark.parametrize("good", [(0, 7.9), (1.5, 9)])
+def test_a_videos_bad_start_or_end_is_left_out(good):
+    camera = Scripted(lambda t: FINGER.frame(t, good[0] <= t <= good[1]), seconds=8)
+    scan = camera.scan(RigKind.REPLAY, 8)
+    assert scan.times_s[-1] > 6 and scan.colours[:, 0].min() > 40
 
 
 def test_a_short_video_that_is_half_something_else_is_rejected():

@@ -48,3 +48,12 @@ def test_eight_equally_common_groups_are_implausible(clean):
 
 def test_thirty_people_are_too_few(clean):
     assert kinds(clean, clean.members[::14]) == {"too_few"}
+
+
+def test_people_are_not_taken_for_copies_because_their_classes_differ_a_lot(clean):
+    members = [
+        replace(m, frames=m.frames // 4) if m.label[0] == "O" else m for m in clean.members[:60]
+    ]
+    assert "duplicates" not in kinds(
+        clean, [replace(m, label="A+" if m.label[0] != "O" else "O+") for m in members]
+    )

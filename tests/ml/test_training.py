@@ -112,6 +112,8 @@ def test_from_scratch_survives_a_batch_of_one_and_scores_only_people_set_aside(c
     file = train(replace(cohort, members=members), replace(COMPACT, epochs=2), cache=cache)
     assert file.card.targets[0].record.people == 15
     assert not file.card.provenance.pretrained
+    grey = np.full((1, 32, 32, 3), 128, np.uint8)
+    assert Model(file).read(grey, simulated=False).status is Status.UNFAMILIAR
 
 
 def test_a_model_file_holds_no_path_from_the_machine_that_trained_it(trained):

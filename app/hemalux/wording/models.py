@@ -54,7 +54,7 @@ def findings(target: Target, origin: Provenance) -> list[str]:
     elif evidence.found:
         lines += naming.obstacles
     if live:
-        since = f"Since training, it was right for {live.right} of {people(live.people)} enrolled."
+        since = f"Its live record: right for {live.right} of {people(live.people)} new to it."
         named = f" It was sure enough to name {live.named}, {live.named_wrongly} of them wrongly."
         lines.append(since + named * bool(live.named))
     return lines

@@ -13,7 +13,7 @@ from hemalux_ml.training.experiment import Experiment
 from hemalux_ml.training.fit import Fit, Round
 from hemalux_ml.training.graphs import with_head
 from hemalux_ml.training.kernel import Landmarks
-from hemalux_ml.training.networks import to_onnx
+from hemalux_ml.training.networks import WithColours, to_onnx
 
 _LANDMARKS = 300  # they only judge novelty here
 _CALIBRATION_PARTS = 5
@@ -35,10 +35,12 @@ def fit_end_to_end(
     schedule = (recipe.epochs, recipe.learning_rate, recipe.anneal)
     epochs = descent.teach(module, experiment, taught, *schedule, rng, progress, watched=tested)
     progress("Exporting the network", 0.0)
-    exported = to_onnx(module, "features", "scores")
+    exported = to_onnx(WithColours(module), "features", "scores")
     one_each = experiment.frames[experiment.scored_frames]
     (features,) = Network(exported).run(one_each[taught], "features")
-    network = with_head(exported, Landmarks.among(features, most=_LANDMARKS), None)
+    widths = np.array([features.shape[1] - WithColours.WIDTH, WithColours.WIDTH])
+    landmarks = Landmarks.among(features, np.repeat(1 / widths, widths), _LANDMARKS)
+    network = with_head(exported, landmarks, None)
 
     scores, novelty = Network(network).run(one_each[tested], "scores", "novelty")
     parts = np.arange(len(tested)) * _CALIBRATION_PARTS // len(tested)

@@ -51,6 +51,25 @@ class Classifier(nn.Module):
         return features, self.head(features)
 
 
+class WithColours(nn.Module):
+    """A classifier whose features end with the frame's own colours, 4×4.
+
+    A network that was trained from scratch keeps only what tells its classes apart, so by its
+    features alone a gel card can look like one more finger.
+    """
+
+    WIDTH = 48
+
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__()
+        self.classifier = classifier
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+        features, scores = self.classifier(frames)
+        colours = nn.functional.avg_pool2d(frames.permute(0, 3, 1, 2) / 255, FRAME_SIDE // 4)
+        return torch.cat([features, colours.flatten(1)], 1), scores
+
+
 class _Preparation(nn.Module):
     """From scratch, pixels go from 0 to 1. Pretrained weights get what they were trained with."""
 

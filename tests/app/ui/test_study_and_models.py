@@ -115,4 +115,7 @@ def test_the_study_is_audited_and_recipes_are_compared(open_window, demo):
     user.sheet.findChildren(QComboBox)[-1].setCurrentText("voltage")
     user.tap(user.sheet.accept)
     assert "Recipes compared" in user.browsed
-    assert [test.method for test in demo.evidence.tests()] == ["optimized", "voltage"]
+    assert [test.method for test in demo.evidence.tests()] == [
+        "optimized, on one split",
+        "voltage, on one split",
+    ]
