@@ -13,9 +13,9 @@ from hemalux_db.image_set import Entry, list_entries, number_days, tidy_labels
 from hemalux_db.labels import add_labels, label_history
 from hemalux_db.people import add_people
 from hemalux_db.scans import encode_images, insert_scan
-from hemalux_db.schema import person, scan, tombstone
+from hemalux_db.schema import person, scan
 from hemalux_db.study import Study
-from hemalux_db.trail import Change
+from hemalux_db.trail import Change, buried_ids
 from hemalux_db.verification import sha256
 from hemalux_domain.blood_group import is_missing
 from hemalux_domain.errors import InputError
@@ -61,7 +61,7 @@ def import_images(
 
     done, ids = ImportedImages(), dict[str, str]()
     with study.trail.changing() as change:
-        buried = set(change.connection.scalars(select(tombstone.c.id)))
+        buried = buried_ids(change.connection)
         for own in tracked(visits.values(), "Importing", progress):
             first, taken = own[0], _scan(change, own, study.simulated)
             digest = sha256(taken.frames.tobytes())

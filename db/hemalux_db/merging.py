@@ -16,7 +16,7 @@ from hemalux_db.database import Database
 from hemalux_db.labels import sum_up
 from hemalux_db.people import searchable
 from hemalux_db.schema import label, person, scan, trail
-from hemalux_db.trail import Change
+from hemalux_db.trail import Change, buried_ids
 from hemalux_db.withdrawal import erase
 from hemalux_domain.progress import Progress, quietly, tracked
 
@@ -46,7 +46,7 @@ def merge(
     merger = _Merger(source, change.connection)
     # The trail first: whatever changes from here on has a later entry, and is taken next time.
     changed = merger.copy_trail(after or 0)
-    ours = set(change.connection.scalars(select(schema.tombstone.c.id)))
+    ours = buried_ids(change.connection)
     buried = ours | {row.id for row in merger.read(select(schema.tombstone))} | set(also_buried)
     if after is None:
         changed = {row.id for row in merger.read(select(person.c.id))}

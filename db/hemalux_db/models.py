@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, insert, select, update
 
 from hemalux_db.schema import model, study, tombstone
-from hemalux_db.trail import Trail
+from hemalux_db.trail import Trail, withdrawn_ids
 from hemalux_db.verification import sha256
 from hemalux_db.withdrawal import erase
 from hemalux_domain.errors import StudyError
@@ -93,7 +93,7 @@ def _stored(connection: Connection, model_id: str | None = None) -> list[StoredM
     query = select(model.c.id, model.c.name, model.c.card).order_by(model.c.added_at.desc())
     if model_id is not None:
         query = query.where(model.c.id == tidy_id(model_id))
-    withdrawn = connection.scalars(select(tombstone.c.id).where(tombstone.c.id.like("P-%"))).all()
+    withdrawn = withdrawn_ids(connection)
     cards = [(row.name, decode_card(row.card.encode())) for row in connection.execute(query)]
     return [
         StoredModel(name, card, card.id == active_id, len(card.learnt_from(withdrawn)))

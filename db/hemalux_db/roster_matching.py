@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func
 
 from hemalux_db import search
 from hemalux_db.batches import batches
 from hemalux_db.people import WITH_SCAN_COUNT, to_person
 from hemalux_db.roster import RosterRow
-from hemalux_db.schema import person, tombstone
+from hemalux_db.schema import person
+from hemalux_db.trail import buried_ids
 from hemalux_db.withdrawal import marks_of
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import derived_id
@@ -20,7 +21,7 @@ class Finder:
 
     def __init__(self, connection: Connection, secret: str, rows: list[RosterRow]) -> None:
         self._secret = secret
-        self._buried = set(connection.scalars(select(tombstone.c.id)))
+        self._buried = buried_ids(connection)
         self._people: dict[str, Details] = {}
         keys = [search.keys_of(row.details) for row in rows]
         for column, wanted in (

@@ -20,7 +20,7 @@ from hemalux_db.people import People, require_person
 from hemalux_db.pin import Pin
 from hemalux_db.rejections import Rejections
 from hemalux_db.scans import Scans
-from hemalux_db.trail import Actor, Trail
+from hemalux_db.trail import Actor, Trail, withdrawn_ids
 from hemalux_db.withdrawal import erase
 from hemalux_domain.errors import StudyError, explain
 from hemalux_domain.files import new_file, new_folder
@@ -71,9 +71,8 @@ class Study:
         return person_id
 
     def withdrawn_ids(self) -> set[str]:
-        column = schema.tombstone.c.id
         with self.database.reading() as connection:
-            return set(connection.scalars(select(column).where(column.like("P-%"))))
+            return withdrawn_ids(connection)
 
     def withdraw_any_of(self, person_ids: Collection[str]) -> None:
         query = select(schema.person.c.id)

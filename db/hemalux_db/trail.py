@@ -46,8 +46,7 @@ class Change:
 
     def bury(self, ids: Iterable[str]) -> None:
         """Remember that these are gone, so that no merge or restore brings them back."""
-        buried = set(self.connection.scalars(select(tombstone.c.id)))
-        if rows := [{"id": each} for each in set(ids) - buried]:
+        if rows := [{"id": each} for each in set(ids) - buried_ids(self.connection)]:
             self.connection.execute(insert(tombstone), rows)
 
 
@@ -74,3 +73,11 @@ class Trail:
             query = query.where(trail.c.person_id == tidy_id(person_id))
         with self.database.reading() as connection:
             return [TrailEntry(*row) for row in connection.execute(query)]
+
+
+def buried_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(tombstone.c.id)))
+
+
+def withdrawn_ids(connection: Connection) -> set[str]:
+    return {each for each in buried_ids(connection) if each.startswith("P-")}

@@ -9,7 +9,8 @@ from sqlalchemy import select
 from hemalux_db.batches import batches
 from hemalux_db.database import Database
 from hemalux_db.labels import standing_labels, stored_label
-from hemalux_db.schema import model, person, scan, scan_image, tombstone
+from hemalux_db.schema import model, person, scan, scan_image
+from hemalux_db.trail import buried_ids
 from hemalux_domain.person import agreed_label
 from hemalux_domain.progress import Progress, quietly, tracked
 
@@ -38,7 +39,7 @@ def verify(database: Database, progress: Progress = quietly) -> Verification:
         people, scans, models = (
             connection.scalars(select(t.c.id)).all() for t in (person, scan, model)
         )
-        buried = set(connection.scalars(select(tombstone.c.id)))
+        buried = buried_ids(connection)
     problems += [f"{each} was deleted, but is still here." for each in buried & {*people, *scans}]
     for some in batches(people):
         problems += _labels(database, some)

@@ -25,6 +25,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from hemalux.ui import theme
+
 T = TypeVar("T")
 
 Part = QWidget | QLayout | None
@@ -86,12 +88,17 @@ def field(caption: str, control: QWidget | QLayout) -> QBoxLayout:
 
 def scrolling(content: QWidget, name: str) -> QScrollArea:
     area = QScrollArea()
-    content.setObjectName("scrolled")
-    area.setWidget(content)
+    refill(area, content)
     area.setWidgetResizable(True)
     area.viewport().setObjectName("scrolled")
     scroll_by_touch(area, name)
     return area
+
+
+def refill(area: QScrollArea, content: QWidget) -> None:
+    content.setObjectName("scrolled")
+    area.setWidget(content)
+    theme.space_out(content)
 
 
 def scroll_by_touch(area: QAbstractScrollArea, name: str) -> None:

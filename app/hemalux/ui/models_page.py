@@ -19,13 +19,14 @@ from hemalux.models import (
     save_model,
     stored_report,
 )
-from hemalux.ui import file_dialogs, theme
+from hemalux.ui import file_dialogs
 from hemalux.ui.controls import (
     button,
     card,
     column,
     label,
     panel,
+    refill,
     row,
     scroll_by_touch,
     scrolling,
@@ -106,9 +107,7 @@ class ModelsPage(Page):
         else:
             view = evidence_view(self.model)
             self.use.setEnabled(not self.model.active)
-        view.setObjectName("scrolled")
-        self.evidence.setWidget(view)
-        theme.space_out(view)
+        refill(self.evidence, view)
 
     def _ask_training(self) -> None:
         ask_order(self.kiosk, self, "Train", self._train)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from hemalux import wording
 from hemalux.ui import theme
-from hemalux.ui.controls import button, card, column, label, panel, row, scrolling, table
+from hemalux.ui.controls import button, card, column, label, panel, refill, row, scrolling, table
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux_db.recruitment import Recruitment, recruitment
@@ -47,9 +47,7 @@ class RecruitmentTab(Page):
                 row(*(_titled(title, _grid(rows)) for title, rows in counts.tables.items())),
             )
         )
-        content.setObjectName("scrolled")
-        self._area.setWidget(content)
-        theme.space_out(content)
+        refill(self._area, content)
 
     def _ask_rejections(self) -> None:
         rejections = self.kiosk.study.rejections

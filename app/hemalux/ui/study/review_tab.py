@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from hemalux import wording
-from hemalux.ui import theme
-from hemalux.ui.controls import button, card, column, label, panel, row, scrolling
+from hemalux.ui.controls import button, card, column, label, panel, refill, row, scrolling
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux_domain.person import Label, LabelEntry, Person
@@ -40,9 +39,7 @@ class ReviewTab(Page):
             else "No labels conflict. A result that disagrees with an earlier one will wait here."
         )
         content = panel(column(*(self._conflict(*each) for each in conflicts), None))
-        content.setObjectName("scrolled")
-        self._area.setWidget(content)
-        theme.space_out(content)
+        refill(self._area, content)
 
     def _conflict(self, person: Person, history: list[LabelEntry]) -> QWidget:
         def keep(text: str, known: Label | None) -> QPushButton:
