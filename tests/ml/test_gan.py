@@ -18,7 +18,7 @@ def drawn(classes, wanted, seed=0, shape=(16, 16), steps=2, **options):
     return generate(frames, np.array(classes), np.array(wanted, int), rng, steps=steps, **options)
 
 
-def test_new_images_are_of_the_wanted_class_however_rare_and_are_varied_and_not_copies():
+def test_a_short_fit_gives_new_and_varied_images_of_the_wanted_class_however_rare():
     classes, wanted = [0] * 40 + [1] * 6 + [2], np.arange(60) % 3
     images = drawn(classes, wanted, steps=120).astype(float)
     assert np.mean(images.mean(axis=(1, 2)).argmax(axis=1) == wanted) > 0.9

@@ -3,6 +3,7 @@
 So few steps leave a plain GAN's images formless, or all alike. Here the generator must also redraw
 each real frame from that frame's principal components, which gives it every kind of frame early.
 New images come from random codes, spread as the codes of the wanted class are.
+A class of only a few frames comes back as near-copies of them, so keep images as private as frames.
 """
 
 import numpy as np
@@ -27,7 +28,7 @@ _LEAK = 0.2
 _LEARNING_RATE = 2e-3
 _BETAS = (0.5, 0.99)
 _REDRAWING_WEIGHT = 40
-_BORROWED_FRAMES = 2  # a class borrows this much of everyone's spread, or one frame would be copied
+_BORROWED_FRAMES = 2  # of everyone's spread, since a class of one frame has none of its own
 _DRAWN_AT_ONCE = 256
 
 
