@@ -1,34 +1,55 @@
-"""Rebuild the shipped models, from scratch, on our own renderer: `python assets/rebuild.py`."""
+"""Rebuild shipped models, from scratch, on our own renderers: `python assets/rebuild.py [NAME...]`.
 
+The names are demo, gel-grader and well-spotter. With none, all are rebuilt.
+"""
+
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from hemalux.cli import app
+from hemalux_hardware.simulated.gel.cards import any_wells
+from hemalux_hardware.simulated.gel.photos import card_photo
+from hemalux_ml.training.well_spotter import MarkedCard, train_spotter
 
 MODELS = Path(__file__).parent / "hemalux_assets" / "models"
-PEOPLE = {"strong": 6000, "weak": 2000, "none": 1000}
+DEMO_PEOPLE = {"strong": 6000, "weak": 2000, "none": 1000}
+GRADER_CARDS, GRADER_EPOCHS = 12_000, 14
+SPOTTER_CARDS, SPOTTER_STEPS = 6000, 9000
 
 
-def main() -> None:
-    for signal, people in PEOPLE.items():
-        with TemporaryDirectory() as folder:
-            cohort = ["--signal", signal, "--people", str(people), "--frames", "2", "--seed", "1"]
-            app(["simulate", folder, *cohort], standalone_mode=False)
-            out = str(MODELS / f"demo-{signal}.hemalux")
-            app(
-                [
-                    "train",
-                    folder,
-                    "--recipe",
-                    "compact",
-                    "--out",
-                    out,
-                    "--report",
-                    f"{folder}/report.html",
-                ],
-                standalone_mode=False,
-            )
+def demo() -> None:
+    for signal, people in DEMO_PEOPLE.items():
+        _simulate_and_train(f"demo-{signal}", f"--signal {signal} --people {people} --frames 2", "")
+
+
+def gel_grader() -> None:
+    simulating = f"--kind gel --people {GRADER_CARDS}"
+    _simulate_and_train("gel-grader", simulating, f"--task gel --epochs {GRADER_EPOCHS}")
+
+
+def well_spotter() -> None:
+    rng = np.random.default_rng(1)
+    photos = (
+        card_photo(*any_wells(rng), rng, pitch_px=rng.uniform(36, 60)) for _ in range(SPOTTER_CARDS)
+    )
+    cards = [MarkedCard(each.pixels, each.surfaces, each.tips) for each in photos]
+    (MODELS / "well-spotter.onnx").write_bytes(train_spotter(cards, SPOTTER_STEPS, rng))
+
+
+def _simulate_and_train(name: str, simulating: str, training: str) -> None:
+    with TemporaryDirectory() as folder:
+        app(["simulate", folder, "--seed", "1", *simulating.split()], standalone_mode=False)
+        files = ["--out", str(MODELS / f"{name}.hemalux"), "--report", f"{folder}/report.html"]
+        app(
+            ["train", folder, "--recipe", "compact", *files, *training.split()],
+            standalone_mode=False,
+        )
 
 
 if __name__ == "__main__":
-    main()
+    builders = {"demo": demo, "gel-grader": gel_grader, "well-spotter": well_spotter}
+    for name in sys.argv[1:] or builders:
+        builders[name]()

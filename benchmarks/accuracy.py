@@ -17,8 +17,9 @@ from sklearn.model_selection import StratifiedKFold
 from hemalux.station import cache
 from hemalux_db.image_set import read_image_set
 from hemalux_ml.model import Model
-from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+from hemalux_ml.recipes.recipe import OPTIMIZED
 from hemalux_ml.training.trainer import train
+from hemalux_ml.training.workshop import Workshop
 
 for folder in sys.argv[1:]:
     cohort = read_image_set(Path(folder))
@@ -28,7 +29,7 @@ for folder in sys.argv[1:]:
     folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(members, truth))
     for taught, held in folds:
         part = replace(cohort, members=tuple(members[taught]))
-        model = Model(train(part, RECIPES[DEFAULT_RECIPE], cache=cache()).file)
+        model = Model(train(part, OPTIMIZED, Workshop(cache())).file)
         for index in held:
             reading = model.read(members[index].frames, simulated=False)
             chances[index] = [reading.probabilities.get(name, 0) for name in classes]

@@ -11,12 +11,13 @@ from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.person import Sex
 from hemalux_domain.scan import Signal
 from hemalux_hardware.simulated.cohort import volunteers
-from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+from hemalux_ml.recipes.recipe import OPTIMIZED
 from hemalux_ml.training.cores import one_blas_thread
 from hemalux_ml.training.evidence import find_evidence, refitting
 from hemalux_ml.training.experiment import lay_out
 from hemalux_ml.training.kernel import kernel_smoother
 from hemalux_ml.training.trainer import train
+from hemalux_ml.training.workshop import Workshop
 
 PEOPLE = 103
 COHORTS = 100
@@ -44,9 +45,7 @@ def images():
     for copies in (0, NEAR_COPIES):
         for signal in (Signal.NONE, Signal.CONFOUNDED, Signal.STRONG):
             cohorts = (rendered(signal, 1000 + seed, copies) for seed in range(COHORTS))
-            cards = [
-                train(each, RECIPES[DEFAULT_RECIPE], cache=cache()).file.card for each in cohorts
-            ]
+            cards = [train(each, OPTIMIZED, Workshop(cache())).file.card for each in cohorts]
             found = sum(card.targets[0].evidence.found for card in cards)
             print(
                 f"{signal}, {copies or 'no'} near-copies: evidence in {found} of {COHORTS}",

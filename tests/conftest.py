@@ -60,15 +60,16 @@ def finger_video(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(cache):
     """The default recipe on 300 simulated people with a given signal, trained once."""
-    from hemalux_ml.recipes import DEFAULT_RECIPE, RECIPES
+    from hemalux_ml.recipes.recipe import OPTIMIZED
     from hemalux_ml.training.trainer import train
+    from hemalux_ml.training.workshop import Workshop
 
     files = {}
 
     def model_file(signal):
         if signal not in files:
             cohort = builders.cohort(300, signal, seed=1)
-            files[signal] = train(cohort, RECIPES[DEFAULT_RECIPE], cache=cache).file
+            files[signal] = train(cohort, OPTIMIZED, Workshop(cache)).file
         return files[signal]
 
     return model_file

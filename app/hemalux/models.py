@@ -1,7 +1,8 @@
 """Models on their way into and out of a study, and their record while they are in it."""
 
 from dataclasses import replace
-from functools import lru_cache
+from datetime import datetime
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,15 @@ from hemalux import station
 from hemalux_db.models import StoredModel
 from hemalux_db.study import Study
 from hemalux_domain.files import write_whole
-from hemalux_domain.images import FRAME_SIDE
 from hemalux_domain.model_card import ModelCard
+from hemalux_domain.progress import Progress
+from hemalux_domain.task import Task
+from hemalux_ml.audit import Finding
 from hemalux_ml.live_record import with_live_record
 from hemalux_ml.model_file import ModelFile, decode_model_file, read_model_file, write_model_file
 
 if TYPE_CHECKING:  # ONNX Runtime is slow to load, and a station may never need it
+    from hemalux.training import TrainingOrder
     from hemalux_ml.model import Model
 
 
@@ -24,8 +28,22 @@ def add_model(study: Study, file: ModelFile, name: str) -> StoredModel:
     from hemalux_ml.model import Model
 
     # A network that cannot run is refused now, and not in front of a volunteer.
-    Model(file).read(np.zeros((1, FRAME_SIDE, FRAME_SIDE, 3), np.uint8), 0.0, simulated=False)
+    blank = np.zeros((1, *file.card.preprocessing.size, 3), np.uint8)
+    Model(file).read(blank, 0.0, simulated=False)
     return study.models.add(name, file.card, file.encode())
+
+
+def train_into(
+    study: Study, order: "TrainingOrder", progress: Progress
+) -> tuple[StoredModel, list[Finding]]:
+    """Trains in a child process, and names the model after its data and the time."""
+    from hemalux.child_process import run_in_child
+    from hemalux.training import train_model
+
+    data = study.name if order.source == study.location else Path(order.source).name
+    name = f"{data}, {datetime.now().astimezone():%d %b %H.%M}"
+    file, findings = run_in_child(partial(train_model, order), progress)
+    return add_model(study, file, name), findings
 
 
 def add_model_from(study: Study, path: Path) -> StoredModel:
@@ -42,8 +60,8 @@ def save_model(study: Study, model_id: str, path: Path) -> None:
     write_model_file(path, replace(file, card=_as_it_stands(study, file.card)))
 
 
-def active_model(study: Study) -> "Model | None":
-    model_id = study.models.active_id()
+def active_model(study: Study, task: Task = Task.FINGER) -> "Model | None":
+    model_id = study.models.active_id(task)
     if model_id is None:
         return None
     model = _as_trained(study, model_id)
@@ -72,7 +90,7 @@ def _as_it_stands(study: Study, card: ModelCard) -> ModelCard:
     return with_live_record(card, study.evidence.live_trials(card))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=len(Task) + 1)
 def _as_trained(study: Study, model_id: str) -> "Model":
     from hemalux_ml.model import Model
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from hemalux_domain.images import read_picture, shrink
+from hemalux_domain.images import read_picture
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_domain.reading import Reading
 from hemalux_ml.model import Model
@@ -17,6 +15,6 @@ def read_pictures(
     frames, simulated = [], []
     for file in tracked(files, "Reading pictures", progress):
         picture = read_picture(file)
-        frames.append(shrink(picture.pixels))
+        frames.append(model.frame(picture.pixels))
         simulated.append(picture.simulated)
-    return model.read_each(np.stack(frames), simulated)
+    return model.read_each(frames, simulated)

@@ -1,13 +1,29 @@
-"""What ships beside the code: the demo's models and the window's icons."""
+"""What ships beside the code: models, card layouts and the window's icons."""
 
 from importlib.resources import files
 from pathlib import Path
 
 
 def demo_model(signal: str) -> bytes:
-    """Trained from scratch on simulated fingers with this signal. `rebuild.py` makes them."""
-    return (files(__name__) / "models" / f"demo-{signal}.hemalux").read_bytes()
+    """Trained from scratch on simulated fingers with this signal. `rebuild.py` makes each model."""
+    return _model(f"demo-{signal}.hemalux")
+
+
+def gel_grader() -> bytes:
+    return _model("gel-grader.hemalux")
+
+
+def well_spotter() -> bytes:
+    return _model("well-spotter.onnx")
+
+
+def layout_folder() -> Path:
+    return Path(str(files(__name__) / "layouts"))
 
 
 def icon_path(name: str) -> Path:
     return Path(str(files(__name__) / "icons" / f"{name}.svg"))
+
+
+def _model(name: str) -> bytes:
+    return (files(__name__) / "models" / name).read_bytes()

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from hemalux_db.database import Database, has_study
 from hemalux_db.merging import Merged, merge
-from hemalux_db.schema import model, study, trail
+from hemalux_db.schema import active_model, model, study, trail
 from hemalux_db.trail import Actor, Trail
 from hemalux_domain.errors import DamagedStudy, StudyError
 from hemalux_domain.progress import Progress, quietly
@@ -28,7 +28,7 @@ def copy_study(
         with source.reading() as connection:
             settings = connection.execute(select(study)).one()._asdict()
             newest = connection.scalar(select(trail.c.id).order_by(trail.c.place.desc()).limit(1))
-        active = settings.pop("active_model_id")
+            active = connection.execute(select(active_model)).all()
         settings |= {"copied_up_to": newest, "purges_owed": 0}
         if has_study(into):
             copied = into.scalar(select(study.c.copied_up_to))
@@ -41,8 +41,11 @@ def copy_study(
             into.execute(insert(study).values(settings))
             after = None
         done = merge(source, change, after=after, also_buried=also_buried, progress=progress)
-        kept = select(func.max(model.c.id)).where(model.c.id == active).scalar_subquery()
-        into.execute(update(study).values(**settings, active_model_id=kept))
+        into.execute(update(study).values(settings))
+        into.execute(delete(active_model))
+        kept = set(into.scalars(select(model.c.id)))
+        if rows := [row._asdict() for row in active if row.model_id in kept]:
+            into.execute(insert(active_model), rows)
     return done
 
 

@@ -57,7 +57,7 @@ class Database:
             else:
                 outside = connection.execution_options(isolation_level="AUTOCOMMIT")
                 outside.exec_driver_sql("VACUUM (FULL, ANALYZE) person, search_word, label")
-                outside.exec_driver_sql("VACUUM scan, scan_image")
+                outside.exec_driver_sql("VACUUM scan, scan_image, card, well, sample")
 
     def bring_up_to_date(self) -> None:
         with self.reading() as connection:

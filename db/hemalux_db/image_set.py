@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PureWindowsPath
 
@@ -15,7 +15,7 @@ from hemalux_db.tables import read_table
 from hemalux_domain.blood_group import Abo, RareGroup, is_missing, parse_blood_group
 from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.errors import InputError
-from hemalux_domain.images import IMAGE_SUFFIXES, read_picture, shrink
+from hemalux_domain.images import IMAGE_SUFFIXES, Pixels, read_picture, shrink
 from hemalux_domain.person import LabelSource, Sex, parse_age, parse_sex, parse_source
 from hemalux_domain.progress import Progress, quietly, tracked
 
@@ -23,7 +23,7 @@ METADATA = "metadata.csv"
 
 _HEADINGS = {
     "file_name": ("file", "image", "path"),
-    "label": ("class", "blood group"),
+    "label": ("class", "blood group", "grade"),
     "person_id": ("person", "subject", "subject id", "patient", "patient id", "participant id"),
     "day": ("date", "scan date", "collection date", "visit date", "session", "batch"),
     "station": ("site", "centre", "center", "clinic", "device", "location"),
@@ -60,8 +60,25 @@ class Entry:
     rig: str = ""
     detector_v: float | None = None
 
+    def owner(self, folder: Path) -> str:
+        return self.person_id or self.path.relative_to(folder).as_posix()
+
+    def member(self, owner: str, label: str, frames: Pixels, days: Mapping[str, int]) -> Member:
+        return Member(
+            person_id=owner,
+            label=label,
+            frames=frames,
+            day=days.get(self.day),
+            station=self.station.casefold() or None,
+            sex=self.sex,
+            age=self.age,
+            rig=self.rig or None,
+            detector_v=self.detector_v,
+        )
+
 
 def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
+    """For the task `finger`, where a person has one label."""
     entries = list_entries(folder)
     labels, blood_groups = tidy_labels({entry.label for entry in entries})
     days = number_days({entry.day for entry in entries} - {""})
@@ -71,7 +88,7 @@ def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
 
     people: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        people[entry.person_id or entry.path.relative_to(folder).as_posix()].append(entry)
+        people[entry.owner(folder)].append(entry)
 
     members, conflicts, simulated = [], {}, any(entry.simulated for entry in entries)
     for person_id, own in tracked(people.items(), "Reading images", progress):
@@ -87,16 +104,10 @@ def read_image_set(folder: Path, progress: Progress = quietly) -> Cohort:
             frames.append(shrink(picture.pixels))
             simulated |= picture.simulated
         members.append(
-            Member(
-                person_id=person_id,
-                label=given[0],
-                frames=np.stack(frames),
-                day=days.get(own[0].day),
-                station=own[0].station.casefold() or None,
+            replace(
+                own[0].member(person_id, given[0], np.stack(frames), days),
                 sex=next((entry.sex for entry in own if entry.sex), None),
                 age=next((entry.age for entry in own if entry.age is not None), None),
-                rig=own[0].rig or None,
-                detector_v=own[0].detector_v,
                 first_visit=sum(visit(entry) == visit(own[0]) for entry in own),
             )
         )

@@ -19,10 +19,10 @@ _parse = cache(parse_blood_group)
 
 def add_labels(
     change: Change, labels: Sequence[tuple[str, Label | None]], *, settling: bool = False
-) -> None:
-    """A label that is `settling` replaces those now known, but none that a merge brings later."""
+) -> list[str]:
+    """Gives their ids. A `settling` one replaces those now known, but none that a merge brings."""
     if not labels:
-        return
+        return []
     rows = [
         {
             "id": new_id("L"),
@@ -41,6 +41,13 @@ def add_labels(
     change.connection.execute(insert(label_table), rows)
     sum_up(change.connection, set(people))
     change.note_each("settled the label" if settling else "added a label", people)
+    return [str(row["id"]) for row in rows]
+
+
+def retract_label(change: Change, person_id: str, label_id: str) -> None:
+    chosen = label_table.c.id == label_id
+    change.connection.execute(update(label_table).where(chosen).values(replaced=True))
+    sum_up(change.connection, [person_id])
 
 
 def sum_up(connection: Connection, person_ids: Collection[str]) -> None:

@@ -29,6 +29,8 @@ class Merged:
     people: int = 0
     scans: int = 0
     labels: int = 0
+    cards: int = 0
+    samples: int = 0
     models: int = 0
     withdrawn: int = 0
     trail_entries: int = 0
@@ -126,6 +128,12 @@ class _Merger:
         sum_up(self._into, ids)
         self.copy_missing(schema.rejection, schema.rejection.c.person_id.in_(ids), buried)
         self._copy_scans(ids, buried, check)
+        samples = self.copy_missing(schema.sample, schema.sample.c.person_id.in_(ids), buried)
+        cards = self.copy_missing(schema.card, schema.card.c.person_id.in_(ids), buried)
+        for some in batches(cards):
+            self.copy_missing(schema.well, schema.well.c.card_id.in_(some), ())
+        self.done.samples += len(samples)
+        self.done.cards += len(cards)
 
     def scans_of_the_withdrawn(self, people: Collection[str]) -> set[str]:
         """Those that the source has under them, unless we have since filed them elsewhere."""

@@ -1,17 +1,18 @@
-"""The models of a study, each kept as its whole file, and which of them is active."""
+"""The models of a study, each kept as its whole file, and which is active for each task."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
-from hemalux_db.schema import model, study, tombstone
+from hemalux_db.schema import active_model, model, tombstone
 from hemalux_db.trail import Trail, withdrawn_ids
 from hemalux_db.verification import sha256
 from hemalux_db.withdrawal import erase
 from hemalux_domain.errors import StudyError
 from hemalux_domain.ids import tidy_id
 from hemalux_domain.model_card import ModelCard, decode_card, encode_card
+from hemalux_domain.task import Task
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,14 @@ class Models:
         self._simulated = simulated
 
     def add(self, name: str, card: ModelCard, content: bytes) -> StoredModel:
-        """Adding one twice changes nothing. A study's first blood-group model becomes active."""
-        if card.simulated and not self._simulated:
+        """Adding one twice changes nothing. A task's first model becomes active, if it has none.
+
+        Gel is the exception both ways: a grader ships, and it is trained on rendered columns.
+        """
+        if card.simulated and not self._simulated and card.task is not Task.GEL:
             raise StudyError(
                 "That model was trained on simulated data, so a real study cannot use it. "
-                "Train one on real scans."
+                "Train one on real data."
             )
         with self._trail.changing() as change:
             connection = change.connection
@@ -50,9 +54,9 @@ class Models:
                         content=content,
                     )
                 )
-            if card.blood_groups:
-                vacant = study.c.active_model_id.is_(None)
-                connection.execute(update(study).where(vacant).values(active_model_id=card.id))
+            vacant = card.task is not Task.GEL and _active_id(connection, card.task) is None
+            if vacant and card.serves_its_task:
+                connection.execute(insert(active_model).values(task=card.task, model_id=card.id))
             return _require_model(connection, card.id)
 
     def all(self) -> list[StoredModel]:
@@ -60,26 +64,40 @@ class Models:
         with self._database.reading() as connection:
             return _stored(connection)
 
-    def active_id(self) -> str | None:
+    def active_id(self, task: Task = Task.FINGER) -> str | None:
         with self._database.reading() as connection:
-            model_id: str | None = connection.scalar(select(study.c.active_model_id))
-        return model_id
+            return _active_id(connection, task)
 
     def activate(self, model_id: str) -> None:
         with self._trail.changing() as change:
             card = _require_model(change.connection, model_id).card
-            if not card.blood_groups:
+            if not card.serves_its_task:
+                wanted = ", ".join(card.task.classes) or "blood groups"
                 raise StudyError(
-                    "That model's classes are not blood groups, so the kiosk cannot read fingers "
-                    "with it. Save it to a file, and use it with 'hemalux predict'."
+                    f"That model's classes are not {wanted}, so the kiosk cannot read with it. "
+                    "Save it to a file, and use it with 'hemalux predict'."
                 )
-            change.connection.execute(update(study).values(active_model_id=card.id))
+            if card.task is Task.GEL and not card.targets[0].evidence.found:
+                raise StudyError("That grader has not beaten guessing. Train it on more wells.")
+            change.connection.execute(delete(active_model).where(active_model.c.task == card.task))
+            change.connection.execute(insert(active_model).values(task=card.task, model_id=card.id))
             change.note("made a model active", subject=card.id)
+
+    def deactivate(self, model_id: str) -> None:
+        with self._trail.changing() as change:
+            model_id = _require_model(change.connection, model_id).card.id
+            chosen = active_model.c.model_id == model_id
+            change.connection.execute(delete(active_model).where(chosen))
+            change.note("stopped using a model", subject=model_id)
 
     def content(self, model_id: str) -> bytes:
         with self._database.reading() as connection:
-            chosen = model.c.id == _require_model(connection, model_id).card.id
-            return bytes(connection.execute(select(model.c.content).where(chosen)).scalar_one())
+            content = connection.scalar(
+                select(model.c.content).where(model.c.id == tidy_id(model_id))
+            )
+        if content is None:
+            raise _no_such_model(model_id)
+        return bytes(content)
 
     def remove(self, model_id: str) -> None:
         with self._trail.changing() as change:
@@ -88,15 +106,21 @@ class Models:
             change.note("removed a model", subject=model_id)
 
 
+def _active_id(connection: Connection, task: Task) -> str | None:
+    query = select(active_model.c.model_id).where(active_model.c.task == task)
+    model_id: str | None = connection.scalar(query)
+    return model_id
+
+
 def _stored(connection: Connection, model_id: str | None = None) -> list[StoredModel]:
-    active_id = connection.scalar(select(study.c.active_model_id))
+    active = set(connection.scalars(select(active_model.c.model_id)))
     query = select(model.c.id, model.c.name, model.c.card).order_by(model.c.added_at.desc())
     if model_id is not None:
         query = query.where(model.c.id == tidy_id(model_id))
     withdrawn = withdrawn_ids(connection)
     cards = [(row.name, decode_card(row.card.encode())) for row in connection.execute(query)]
     return [
-        StoredModel(name, card, card.id == active_id, len(card.learnt_from(withdrawn)))
+        StoredModel(name, card, card.id in active, len(card.learnt_from(withdrawn)))
         for name, card in cards
     ]
 
@@ -104,5 +128,9 @@ def _stored(connection: Connection, model_id: str | None = None) -> list[StoredM
 def _require_model(connection: Connection, model_id: str) -> StoredModel:
     found = _stored(connection, model_id)
     if not found:
-        raise StudyError(f"This study has no model '{model_id}'. See 'hemalux model list'.")
+        raise _no_such_model(model_id)
     return found[0]
+
+
+def _no_such_model(model_id: str) -> StudyError:
+    return StudyError(f"This study has no model '{model_id}'. See 'hemalux model list'.")

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.schema import SchemaItem
 from sqlalchemy.types import TypeEngine
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it here spares every start the import of Alembic."""
 
 
@@ -66,7 +66,6 @@ study = _table(
     "study",
     *_required(Boolean, "simulated"),
     *_required(Text, "signal"),
-    Column("active_model_id", Text, ForeignKey("model.id", ondelete="SET NULL")),
     Column("pin_hash", Text),
     Column("pin_wait_until", Moment),
     *_required(Integer, "pin_failures", "purges_owed"),
@@ -146,6 +145,40 @@ model = _table(
     *_required(LargeBinary, "content"),
 )
 
+active_model = Table(
+    "active_model", metadata, Column("task", Text, primary_key=True), _owner("model")
+)
+
+# One person's wells of a gel card. The whole photo is never kept: it can show a name.
+card = _table(
+    "card",
+    _owner("person"),
+    *_required(Moment, "at"),
+    *_required(Text, "author", "station", "layout"),
+    Column("blood_group", Text),
+    Column("label_id", Text),
+)
+
+well = _table(
+    "well",
+    _owner("card"),
+    *_required(Integer, "position"),
+    *_required(Text, "role"),
+    *(Column(name, Text) for name in ("grade", "suggested")),
+    Column("sha256", Text, nullable=False, index=True),
+    *_required(LargeBinary, "png"),
+)
+
+sample = _table(
+    "sample",
+    _owner("person"),
+    *_required(Moment, "at"),
+    *_required(Text, "author", "station"),
+    *(Column(name, Text) for name in ("label", "status", "grade")),
+    *_required(Text, "sha256"),
+    *_required(LargeBinary, "png"),
+)
+
 evidence_test = _table("evidence_test", *_required(Moment, "at"), *_required(Text, "test"))
 
 # What each model said about later scans. These are readings, and never become labels.
@@ -158,7 +191,7 @@ live_reading = Table(
     Column("named", Text),
 )
 
-# The ids of people who withdrew, hashes of their names, and the ids of deleted scans and models.
+# The ids of people who withdrew, hashes of their names, and the ids of whatever was deleted.
 tombstone = _table("tombstone")
 
 trail = Table(

@@ -1,4 +1,4 @@
-"""A study's labelled scans, on their way to training or to an export. No name is read here."""
+"""A study's labelled scans, wells and tubes, for training or an export. No name is read here."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +8,16 @@ import numpy as np
 from sqlalchemy import select
 
 from hemalux_db.labels import stored_label
-from hemalux_db.schema import person, scan
+from hemalux_db.pictures import pixels_of
+from hemalux_db.schema import card, person, sample, scan, well
 from hemalux_db.study import Study
-from hemalux_domain.cohort import Cohort, Member, Selection
-from hemalux_domain.errors import StudyError
+from hemalux_domain.cohort import Cohort, LabelledPicture, Member, Selection, as_scored
+from hemalux_domain.errors import InputError, StudyError
+from hemalux_domain.images import shrink
 from hemalux_domain.person import Label, Sex
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_domain.scan import StoredScan
+from hemalux_domain.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,3 +114,43 @@ def _member(subject: Subject) -> Member:
         first_visit=sum(len(each.frames) for each in scans if visit(each) == first),
         enrolled_at=subject.enrolled_at,
     )
+
+
+def labelled_pictures(
+    study: Study, task: Task, selection: Selection, step: str, progress: Progress
+) -> Iterator[LabelledPicture]:
+    """The wells that were confirmed, or the tubes that were labelled by eye."""
+    if selection.label_sources:
+        raise InputError("Only blood groups have a source. Leave out --label-source.")
+    owner, images, label = (sample, sample, sample.c.label)
+    if task is Task.GEL:
+        owner, images, label = (card, well, well.c.grade)
+    about = (owner.c.person_id, owner.c.at, owner.c.station, label.label("label"))
+    query = select(images.c.id, *about).where(label.is_not(None)).order_by(owner.c.at, images.c.id)
+    with study.database.reading() as connection:
+        rows = connection.execute(query.join(card) if task is Task.GEL else query).all()
+    rows = [row for row in rows if selection.takes_scan(row.station, row.at.astimezone().date())]
+    if not rows:
+        kind, page = ("wells", "Card") if task is Task.GEL else ("tubes", "Sample")
+        among = f", among {selection}" if str(selection) else ""
+        raise StudyError(f"This study has no labelled {kind}{among}. Add some on the {page} page.")
+    for row in tracked(rows, step, progress):
+        with study.database.reading() as connection:
+            image = connection.execute(select(images).where(images.c.id == row.id)).first()
+        if image:  # unless it was deleted meanwhile
+            day = row.at.astimezone().date()
+            yield LabelledPicture(row.person_id, row.label, pixels_of(image), day, row.station)
+
+
+def picture_cohort(study: Study, task: Task, selection: Selection, progress: Progress) -> Cohort:
+    pictures = [
+        Member(
+            each.person_id,
+            each.label,
+            shrink(each.pixels, task.frame_size)[None],
+            each.day.toordinal() if each.day else None,
+            each.station,
+        )
+        for each in labelled_pictures(study, task, selection, "Reading the study", progress)
+    ]
+    return Cohort(as_scored(pictures), False, study.simulated, selection=str(selection), task=task)

@@ -10,6 +10,7 @@ from sqlalchemy import insert, inspect, select, update
 
 from hemalux_db import backups, schema
 from hemalux_db.batches import batches
+from hemalux_db.cards import Cards
 from hemalux_db.consent import Consent, add_starting_text
 from hemalux_db.database import Database, has_study
 from hemalux_db.evidence import EvidenceBook
@@ -19,6 +20,7 @@ from hemalux_db.models import Models
 from hemalux_db.people import People, require_person
 from hemalux_db.pin import Pin
 from hemalux_db.rejections import Rejections
+from hemalux_db.samples import Samples
 from hemalux_db.scans import Scans
 from hemalux_db.trail import Actor, Trail, withdrawn_ids
 from hemalux_db.withdrawal import erase
@@ -53,6 +55,8 @@ class Study:
         )
         self.scans = Scans(self.trail, simulated=self.simulated)
         self.models = Models(self.trail, simulated=self.simulated)
+        self.cards = Cards(self.trail, simulated=self.simulated)
+        self.samples = Samples(self.trail, simulated=self.simulated)
         self.rejections, self.evidence = Rejections(self.trail), EvidenceBook(self.trail)
 
     @property
@@ -62,7 +66,7 @@ class Study:
         return Path(self.location).resolve().name
 
     def withdraw(self, person_id: str) -> str:
-        """Remove a person, their scans and their labels, from the automatic backup too."""
+        """Remove a person with all that is theirs, from the automatic backup too."""
         with self.trail.changing() as change:
             person_id = require_person(change.connection, person_id).id
             erase(change, [person_id])

@@ -219,3 +219,15 @@ def _check_size(path: Path, size: int) -> None:
 
 def _bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def csv_cells(values: Iterable[object]) -> list[object]:
+    """Text that a spreadsheet would run as a formula gets an apostrophe. Numbers are left alone."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return str(value).lower()
+        risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{value}" if risky else value
+
+    return list(map(cell, values))

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import Column, select
 
 from hemalux_db.batches import batches
 from hemalux_db.database import Database
 from hemalux_db.labels import standing_labels, stored_label
-from hemalux_db.schema import model, person, scan, scan_image
+from hemalux_db.schema import model, person, sample, scan, scan_image, well
 from hemalux_db.trail import buried_ids
 from hemalux_domain.person import agreed_label
 from hemalux_domain.progress import Progress, quietly, tracked
@@ -45,12 +45,24 @@ def verify(database: Database, progress: Progress = quietly) -> Verification:
         problems += _labels(database, some)
     for scan_id in tracked(scans, "Checking images", progress):
         problems += _scan(database, scan_id)
-    for model_id in models:
-        with database.reading() as connection:
-            row = connection.execute(select(model).where(model.c.id == model_id)).first()
-        if row and sha256(row.content) != row.sha256:
-            problems.append(f"Model {model_id} is damaged.")
+    problems += [f"Model {each} is damaged." for each in _damaged(database, model.c.content, "id")]
+    for name, column, owner in (("card", well.c.png, "card_id"), ("sample", sample.c.png, "id")):
+        damaged = _damaged(database, column, owner)
+        problems += [f"An image of {name} {each} is damaged." for each in damaged]
     return Verification(len(people), len(scans), len(models), tuple(problems))
+
+
+def _damaged(database: Database, content: Column[bytes], name: str) -> Iterator[str]:
+    """The column `name` of each row whose content does not match its hash. One read for each."""
+    table = content.table
+    with database.reading() as connection:
+        ids = connection.scalars(select(table.c.id)).all()
+    for each in ids:
+        with database.reading() as connection:
+            query = select(table.c[name], content, table.c.sha256).where(table.c.id == each)
+            row = connection.execute(query).first()
+        if row and sha256(row[1]) != row.sha256:
+            yield row[0]
 
 
 def _labels(database: Database, ids: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row, delete, select, update
 
 from hemalux_db.batches import batches
-from hemalux_db.schema import model, person, scan, study
+from hemalux_db.schema import card, model, person, sample, scan, study
 from hemalux_db.search import keys_of
 from hemalux_db.trail import Change
 from hemalux_domain.ids import derived_id
@@ -14,7 +14,7 @@ from hemalux_domain.person import Details
 
 
 def erase(change: Change, ids: Collection[str]) -> list[str]:
-    """Delete and bury people, scans and models. Gives the people who were here.
+    """Delete and bury people, scans, cards, samples and models. Gives the people who were here.
 
     The study then owes a purge, and remembers that through a crash: see `Study.purge`.
     """
@@ -25,7 +25,7 @@ def erase(change: Change, ids: Collection[str]) -> list[str]:
             gone.append(row.id)
             also += marks_of(secret, row).values()
         also += connection.scalars(select(scan.c.id).where(scan.c.person_id.in_(some)))
-        for table in (person, scan, model):
+        for table in (person, scan, card, sample, model):
             connection.execute(delete(table).where(table.c.id.in_(some)))
     change.bury([*ids, *also])
     if gone:

@@ -1,21 +1,29 @@
 """Labelled frames, person by person: what a study or an image set hands to training."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
 
+import numpy as np
+
 from hemalux_domain.images import Pixels
+from hemalux_domain.model_card import Preprocessing
 from hemalux_domain.person import LabelSource, Sex
 from hemalux_domain.reading import Question
+from hemalux_domain.task import Task
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """What is scored once: a person, or one of a person's wells or samples."""
+
     person_id: str
     label: str
     """A blood group in its tidy spelling, or the name of a plain class."""
     frames: Pixels
-    """All of this person's 32×32 frames, the first visit's first."""
+    """All of its frames, the first visit's first."""
     day: int | None = None
     """The first visit's day, as a number that sorts by date."""
     station: str | None = None
@@ -46,6 +54,27 @@ class Cohort:
     conflicts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """People who were left out because they have several labels, with those labels."""
     selection: str = ""
+    task: Task = Task.FINGER
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    unusable: int = 0
+    """Pictures that were left out, because no column or tube was found in them."""
+
+    @property
+    def owners(self) -> list[str]:
+        """Whose each member is. Only wells and samples can share an owner."""
+        if self.task is Task.FINGER or not self.people_identified:
+            return [str(place) for place in range(len(self.members))]
+        return [member.person_id for member in self.members]
+
+    @property
+    def people(self) -> int:
+        return len(set(self.owners))
+
+    def classes(self, question: Question) -> tuple[str, ...]:
+        """All that there could be, in their order, whether or not anyone has them."""
+        given = {member.label for member in self.members}
+        own = self.task.classes if self.task.owns(given) else tuple(sorted(given))
+        return question.classes or own
 
     def answers(self) -> dict[Question, list[str]]:
         """Each member's class, for each question. It is empty where RhD is not known."""
@@ -56,6 +85,38 @@ class Cohort:
             Question.ABO: [label.rstrip("+-") for label in labels],
             Question.RHD: [label.lstrip("ABO") for label in labels],
         }
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledPicture:
+    """A well or a tube."""
+
+    person_id: str
+    label: str
+    pixels: Pixels
+    day: date | None = None
+    station: str = ""
+
+
+def labels_vary_within_people(members: Sequence[Member]) -> bool:
+    """As on gel cards, where most people have wells of several grades."""
+    labels = Counter(person for person, _ in {(m.person_id, m.label) for m in members})
+    return 2 * sum(count > 1 for count in labels.values()) > len(labels)
+
+
+def as_scored(pictures: Sequence[Member]) -> tuple[Member, ...]:
+    """From wells or samples with one frame each. A card's wells are scored one by one. Otherwise,
+    a person's pictures with one label are taken to show the same thing, which is scored once.
+    """
+    if labels_vary_within_people(pictures):
+        return tuple(pictures)
+    alike: dict[tuple[str, str], list[Member]] = {}
+    for picture in pictures:
+        alike.setdefault((picture.person_id, picture.label), []).append(picture)
+    return tuple(
+        replace(own[0], frames=np.concatenate([each.frames for each in own]))
+        for own in alike.values()
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The one image decoder and the one way to make a 32×32 frame. Pixels are RGB, 8 bits."""
+"""The one image decoder and the one way to make a frame. Pixels are RGB, 8 bits."""
 
 import io
 import warnings
@@ -80,10 +80,24 @@ def encode_png(pixels: Pixels, *, simulated: bool) -> bytes:
     return buffer.getvalue()
 
 
-def shrink(pixels: Pixels) -> Pixels:
-    """The whole picture as a 32×32 frame. Scanning, training and reading all go through here."""
-    size = (FRAME_SIDE, FRAME_SIDE)
+def shrink(pixels: Pixels, size: tuple[int, int] = (FRAME_SIDE, FRAME_SIDE)) -> Pixels:
+    """The whole picture as a frame of this height and width. Every frame is made here."""
     if pixels.shape[:2] == size:
         return pixels
     image = Image.fromarray(pixels)
-    return np.asarray(image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0))
+    return np.asarray(image.resize(size[::-1], Image.Resampling.BICUBIC, reducing_gap=2.0))
+
+
+def brightness(pixels: Pixels) -> NDArray[np.uint8]:
+    return pixels.max(axis=-1)  # type: ignore[no-any-return]
+
+
+def equalised(frames: Pixels) -> Pixels:
+    """Each frame with an even histogram of brightness. Hue and saturation stay, and so redness."""
+    results = np.empty_like(frames)
+    for result, frame in zip(results, frames, strict=True):
+        levels = brightness(frame)
+        ranks = np.cumsum(np.bincount(levels.ravel(), minlength=256)) / levels.size
+        gains = 255 * ranks / np.maximum(np.arange(256), 1)
+        result[:] = (frame * gains[levels, None]).round()
+    return results

@@ -11,7 +11,9 @@ import msgspec
 
 from hemalux_domain.blood_group import BloodGroup, Rhd
 from hemalux_domain.errors import ModelError
+from hemalux_domain.images import FRAME_SIDE
 from hemalux_domain.reading import Question, Record
+from hemalux_domain.task import Task
 
 FORMAT_VERSION = 1
 
@@ -133,9 +135,17 @@ class Preprocessing:
     """How a picture becomes the network's input. Scaling and normalising are in the network."""
 
     input: Literal["frames", "volts"] = "frames"
-    side: int = 32
+    height: int = FRAME_SIDE
+    width: int = FRAME_SIDE
+    subject: Literal["anything", "column", "tube"] = "anything"
+    """What a picture must show. A tube is found and cut out before the picture is resized."""
+    equalised: bool = False
     colours: str = "rgb-uint8"
     resize: str = "whole-bicubic"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
 
 
 @dataclass(frozen=True)
@@ -161,12 +171,14 @@ class Provenance:
     """Which of its study's tests the verdict is from."""
     verdict_stands: bool
     """The verdict is an earlier run's: too little had changed to spend another test."""
+    unusable: int = 0
+    """Pictures that were left out, because no column or tube was found in them."""
 
 
 @dataclass(frozen=True)
 class ModelCard:
     id: str
-    task: str
+    task: Task
     simulated: bool
     preprocessing: Preprocessing
     targets: tuple[Target, ...]
@@ -190,6 +202,11 @@ class ModelCard:
     @property
     def blood_groups(self) -> bool:
         return self.targets[0].question is Question.ABO
+
+    @property
+    def serves_its_task(self) -> bool:
+        """Whether its classes are the task's own, so that a kiosk can use it."""
+        return self.blood_groups or self.task.owns(set(self.targets[0].classes))
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,14 @@ class Record:
     right: int
     commonest: str
     commonest_people: int
+    owners: int | None = None
+    """Where someone was scored on several wells or samples, the counts above are of those, and
+    this is of the people whom they came from."""
+
+    @property
+    def independence(self) -> float:
+        """What one answer counts for in an interval: a person's answers together count as one."""
+        return self.owners / self.people if self.owners else 1.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,14 @@
 """A tube of blood, and how far its cells have dissolved."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from enum import StrEnum
+
+from hemalux_domain.errors import InputError
+from hemalux_domain.reading import Status
+
+_TUBE_KEEPS = timedelta(hours=72)
 
 
 class Hemolysis(StrEnum):
@@ -12,3 +20,44 @@ class Hemolysis(StrEnum):
     """Some sediment, under a tinted layer with particles."""
     COMPLETE = "complete"
     """Evenly red, with no sediment."""
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    id: str
+    person_id: str
+    at: datetime
+    author: str
+    station: str
+    label: Hemolysis | None
+    """By eye. Only this is ever trained on."""
+    status: Status | None
+    """The model's, if the study had one."""
+    grade: Hemolysis | None
+    """The model's, if it named one."""
+
+    @property
+    def hemolysed(self) -> bool:
+        return (self.label or self.grade) in (Hemolysis.PARTIAL, Hemolysis.COMPLETE)
+
+
+def sample_at(moment: datetime, samples: Sequence[StoredSample]) -> StoredSample | None:
+    """The tube that a card of that moment is from: the last one before it, or else the next."""
+    near = [each for each in samples if abs(each.at - moment) <= _TUBE_KEEPS]
+    return min(near, key=lambda each: (each.at > moment, abs(each.at - moment)), default=None)
+
+
+# The numbers and the last words are the hemolysis paper's. Its "normal dissolution" is complete.
+_WRITTEN = {
+    Hemolysis.NONE: ("0", "class0", "no", "nohemolysis", "insoluble"),
+    Hemolysis.PARTIAL: ("1", "class1", "partialhemolysis", "microsolubility"),
+    Hemolysis.COMPLETE: ("2", "class2", "completehemolysis", "normaldissolution"),
+}
+_SPELLINGS = {text: own for own, texts in _WRITTEN.items() for text in (own.value, *texts)}
+
+
+def parse_hemolysis(text: str) -> Hemolysis:
+    word = "".join(filter(str.isalnum, text.casefold().removesuffix(".0"))).replace("haem", "hem")
+    if word not in _SPELLINGS:
+        raise InputError(f"'{text}' is not a degree of hemolysis. Write none, partial or complete.")
+    return _SPELLINGS[word]

@@ -17,7 +17,7 @@ from hemalux_domain.images import Pixels
 from hemalux_domain.scan import CameraSettings
 from hemalux_hardware.camera import Frame
 from hemalux_hardware.exposure import DEFAULT_EXPOSURE_MS, lock_controls, unlock_controls
-from hemalux_hardware.opencv_capture import read_rgb
+from hemalux_hardware.opencv_capture import capture_settings, read_rgb
 
 FIRST_FRAME_DEADLINE_S = 5.0
 FRAME_DEADLINE_S = 1.0
@@ -34,9 +34,10 @@ class Webcam:
     def __init__(
         self,
         index: int,
-        exposure_ms: float = DEFAULT_EXPOSURE_MS,
+        exposure_ms: float | None = DEFAULT_EXPOSURE_MS,
         open_capture: OpenCapture | None = None,
     ) -> None:
+        """Without an exposure it is set for photos: automatic, and large."""
         self._index, self._exposure_ms = index, exposure_ms
         self._open_capture = open_capture or open_device
         self._drain: _Drain | None = None
@@ -48,7 +49,12 @@ class Webcam:
         capture = self._open_capture(self._index)
         if not capture.isOpened():
             raise DeviceError(_why_not_open(self._index))
-        self._settings = lock_controls(capture, self._exposure_ms)
+        if self._exposure_ms is None:
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, 1920)  # a camera takes its nearest size
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 1080)
+            self._settings = capture_settings(capture)
+        else:
+            self._settings = lock_controls(capture, self._exposure_ms)
         self._drain = _Drain(capture)
         if self._drain.take(FIRST_FRAME_DEADLINE_S) is None:
             self.close()

@@ -63,7 +63,7 @@ def _conflicts(cohort: Cohort) -> Iterator[Finding]:
         yield Finding(
             Kind.CONFLICTING_LABELS,
             f"People with conflicting labels: {len(cohort.conflicts)}. One person has one label, "
-            "so correct the labels or the person_id.",
+            "so correct the labels or the person_id. For wells or tubes, give their --task.",
             tuple(f"{person} is {', '.join(labels)}" for person, labels in shown),
         )
 
@@ -139,14 +139,12 @@ def _implausible(question: Question, answers: list[str]) -> Iterator[Finding]:
 
 
 def _too_few(cohort: Cohort) -> Iterator[Finding]:
-    short = [f"{len(cohort.members)} in all, where it takes {MIN_NAMED}"] * (
-        len(cohort.members) < MIN_NAMED
-    )
+    short = [f"{cohort.people} in all, where it takes {MIN_NAMED}"] * (cohort.people < MIN_NAMED)
     for question, answers in cohort.answers().items():
         counts = Counter(filter(None, answers))
         short += [
             f"{counts[name]} {class_name(question, name)}, where it takes {MIN_NAMED_IN_CLASS}"
-            for name in question.classes or sorted(counts)
+            for name in cohort.classes(question)
             if counts[name] < MIN_NAMED_IN_CLASS
         ]
     if short:

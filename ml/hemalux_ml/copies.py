@@ -58,8 +58,9 @@ def _nearly_identical(members: Sequence[Member], identified: bool) -> list[tuple
     labels = np.unique([member.label for member in members], return_inverse=True)[1]
     if not labels.any():
         return []
-    firsts = np.stack([member.frames[0] for member in members]).astype(np.float32)
-    points = firsts.reshape(-1, 8, 4, 8, 4, 3).mean(axis=(2, 4)).reshape(len(members), -1)
+    firsts = np.stack([member.frames[0] for member in members])
+    blocks = firsts.reshape(len(members), 8, firsts.shape[1] // 8, 8, -1, 3)
+    points = blocks.mean(axis=(2, 4), dtype=np.float32).reshape(len(members), -1)
     points -= points.mean(axis=0)
     norms = np.square(points).sum(axis=1)
 

@@ -4,14 +4,18 @@ import math
 from statistics import NormalDist
 
 
-def wilson(right: int, people: int, confidence: float = 0.95) -> tuple[float, float]:
-    if not people:
+def wilson(
+    right: int, answers: int, independence: float = 1.0, confidence: float = 0.95
+) -> tuple[float, float]:
+    """`independence` is people over answers, where some people gave several."""
+    if not answers:
         return 0.0, 1.0
-    z, share = NormalDist().inv_cdf((1 + confidence) / 2), right / people
+    z, share = NormalDist().inv_cdf((1 + confidence) / 2), right / answers
+    people = answers * independence
     centre = share + z**2 / (2 * people)
     reach = z * math.sqrt(share * (1 - share) / people + z**2 / (4 * people**2))
     low, high = ((centre + side * reach) / (1 + z**2 / people) for side in (-1, 1))
-    return (low if right else 0.0), (high if right < people else 1.0)
+    return (low if right else 0.0), (high if right < answers else 1.0)
 
 
 def chance_of_at_most(count: int, people: int, rate: float) -> float:

@@ -7,9 +7,10 @@ from copy import copy
 import numpy as np
 
 from hemalux_domain.errors import ModelError
-from hemalux_domain.images import Pixels
+from hemalux_domain.images import Pixels, equalised
 from hemalux_domain.model_card import NAMING_PROBABILITY, ModelCard, Target
 from hemalux_domain.reading import Answer, Reading, Status
+from hemalux_ml.framing import frame_of
 from hemalux_ml.model_file import ModelFile
 from hemalux_ml.runtime import Floats, Network
 
@@ -30,14 +31,23 @@ class Model:
         """One reading from all the frames of one finger, or from its voltage."""
         return self._reading(self._run(frames, volts), simulated)
 
-    def read_each(self, frames: Pixels, simulated: Sequence[bool]) -> list[Reading]:
-        """A reading for every frame, on its own."""
-        rows = zip(self._run(frames, None), simulated, strict=True)
-        return [self._reading([row], mark) for row, mark in rows]
+    def read_each(
+        self, frames: Pixels | Sequence[Pixels | None], simulated: Sequence[bool]
+    ) -> list[Reading]:
+        """A reading for every frame, on its own. None is a picture that gave no frame."""
+        present = [frame for frame in frames if frame is not None]
+        rows = iter(self._run(np.stack(present), None) if present else ())
+        return [
+            self._reading([None if frame is None else next(rows)], mark)
+            for frame, mark in zip(frames, simulated, strict=True)
+        ]
+
+    def frame(self, picture: Pixels) -> Pixels | None:
+        return frame_of(picture, self.card.preprocessing)
 
     def _run(self, frames: Pixels, volts: float | None) -> list[list[float] | None]:
         """Each frame's scores, or None if it is unfamiliar. So few numbers go fastest as lists."""
-        given: Pixels | Floats = frames
+        given: Pixels | Floats = equalised(frames) if self.card.preprocessing.equalised else frames
         if self.card.preprocessing.input == "volts":
             if volts is None:
                 raise ModelError(

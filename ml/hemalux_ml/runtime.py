@@ -1,4 +1,4 @@
-"""Running an ONNX network on 32×32 frames, or on voltages."""
+"""Running an ONNX network on frames, or on voltages."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

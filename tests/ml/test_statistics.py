@@ -202,7 +202,7 @@ def test_conformal_thresholds_agree_with_crepes(rng, people):
 
 def test_class_scores_agree_with_scikit_learn(rng):
     actual, chances = rng.integers(3, size=200), rng.dirichlet([1, 1, 1], 200).round(1)
-    ours = measures.class_scores(HeldOut(np.arange(200), actual, chances))
+    ours = measures.class_scores(HeldOut(np.arange(200), actual, chances, np.arange(200)))
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(actual, chances.argmax(1))
     auc = [metrics.roc_auc_score(actual == index, chances[:, index]) for index in range(3)]
     for name, theirs in {"precision": precision, "recall": recall, "f1": f1, "auc": auc}.items():
@@ -210,15 +210,16 @@ def test_class_scores_agree_with_scikit_learn(rng):
 
 
 def test_recall_of_an_absent_class_is_undefined():
-    _, absent = measures.class_scores(HeldOut(np.arange(3), np.zeros(3, int), np.eye(2)[[0, 0, 1]]))
+    held = HeldOut(np.arange(3), np.zeros(3, int), np.eye(2)[[0, 0, 1]], np.arange(3))
+    _, absent = measures.class_scores(held)
     assert (absent.recall, absent.f1, absent.auc, absent.precision) == (None, None, None, 0)
 
 
-def naming(confusion, question=Question.ABO, classes=ABO, sureness=0.97):
+def naming(confusion, question=Question.ABO, classes=ABO, sureness=0.97, **options):
     truth, told = np.array([pair for pair, n in np.ndenumerate(confusion) for _ in range(n)]).T
     rest = (1 - sureness) / (len(classes) - 1)
     probabilities = np.where(np.eye(len(classes))[told], sureness, rest)
-    return judge_naming(question, classes, probabilities, truth)
+    return judge_naming(question, classes, probabilities, truth, **options)
 
 
 def test_a_blood_group_is_never_named_from_images_without_person_ids():
@@ -232,7 +233,8 @@ def test_naming_needs_sure_answers_in_every_group():
     assert not naming(np.diag([30, 20, 20, 10]), sureness=0.89).allowed
     assert not naming(np.diag([300, 200, 200, 9])).allowed
     assert not naming(np.diag([14, 14, 15, 15])).allowed
-    assert not naming(np.diag([300, 200, 200]), classes=ABO[:3]).allowed
+    assert not naming(np.diag([300, 200, 200]), classes=ABO[:3], missing=("AB",)).allowed
+    assert not naming(np.diag([30, 20, 20, 10]), independence=0.5).allowed
 
 
 @pytest.mark.parametrize("confused", [(2, 3), (3, 2)])

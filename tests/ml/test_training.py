@@ -12,15 +12,15 @@ from hemalux_domain.errors import InputError, ModelError
 from hemalux_domain.reading import Status
 from hemalux_domain.scan import Signal
 from hemalux_ml.model import Model
-from hemalux_ml.recipes import RECIPES, find_recipe
+from hemalux_ml.recipes import Changes, find_recipe
+from hemalux_ml.recipes.recipe import OPTIMIZED
 from hemalux_ml.training import frozen, networks, trainer
+from hemalux_ml.training.workshop import Workshop
 from tests import builders
 
-OPTIMIZED, COMPACT = RECIPES["optimized"], RECIPES["compact"]
 
-
-def train(*arguments, **options):
-    return trainer.train(*arguments, **options).file
+def train(cohort, recipe, cache, weights_folder=None, seed=0):
+    return trainer.train(cohort, recipe, Workshop(cache, weights_folder), seed=seed).file
 
 
 def read_new(file, members):
@@ -109,7 +109,11 @@ def test_a_seed_gives_the_same_model(cache):
 def test_from_scratch_survives_a_batch_of_one_and_scores_only_people_set_aside(cache):
     cohort = builders.cohort(48, Signal.STRONG, seed=1)  # 33 are taught, at a batch size of 32
     members = tuple(replace(member, day=None) for member in cohort.members)
-    file = train(replace(cohort, members=members), replace(COMPACT, epochs=2), cache=cache)
+    file = train(
+        replace(cohort, members=members),
+        find_recipe("compact", changes=Changes(epochs=2)),
+        cache=cache,
+    )
     assert file.card.targets[0].record.people == 15
     assert not file.card.provenance.pretrained
     grey = np.full((1, 32, 32, 3), 128, np.uint8)
@@ -133,7 +137,7 @@ def test_weights_come_from_a_folder_that_the_user_names(tmp_path, cache):
     from huggingface_hub import hf_hub_download
 
     cohort = builders.cohort(20, Signal.NONE, seed=1)
-    hf_hub_download(f"timm/{OPTIMIZED.network}", "model.safetensors", local_dir=tmp_path)
+    hf_hub_download(f"timm/{OPTIMIZED.backbone.network}", "model.safetensors", local_dir=tmp_path)
     own = train(cohort, OPTIMIZED, cache=cache, weights_folder=tmp_path)
     assert own.card.targets == train(cohort, OPTIMIZED, cache=cache).card.targets
     (tmp_path / "model.safetensors").write_bytes(b"damaged")
@@ -182,8 +186,7 @@ def test_with_the_papers_counts_rhd_is_never_named(cache):
 
 
 def test_the_papers_network_has_its_published_size():
-    body = networks.make_body(RECIPES["paper"], None)
-    module = networks.Classifier(body, 4, normalised=False)
+    module = networks.Classifier(find_recipe("paper").backbone, None, (32, 32, 3), 4)
     assert sum(parameter.numel() for parameter in module.parameters()) == 3_596_672
 
 
@@ -202,7 +205,7 @@ def test_an_unknown_recipe_is_refused(cache, name):
 def test_whoever_helps_to_fine_tune_is_never_scored(cache, monkeypatch):
     monkeypatch.setattr(frozen, "FINE_TUNE_FROM_PEOPLE", 100)
     trained = trainer.train(
-        builders.cohort(200, Signal.WEAK, seed=1, frames=1), OPTIMIZED, cache=cache
+        builders.cohort(200, Signal.WEAK, seed=1, frames=1), OPTIMIZED, Workshop(cache)
     )
     assert "tried on 20 people" in trained.fit.choices[0]
     assert set(trained.fit.tested) == set(np.flatnonzero(trained.experiment.folds < 9))
@@ -216,7 +219,7 @@ def test_voltage_ranges_are_held_to_the_same_evidence_rule(cache, informative):
         replace(m, detector_v=rng.normal(levels[m.label[:-1]] if informative else 2.5, 0.1))
         for m in cohort.members
     )
-    model = Model(train(replace(cohort, members=members), RECIPES["voltage"], cache=cache))
+    model = Model(train(replace(cohort, members=members), find_recipe("voltage"), cache=cache))
     assert model.card.targets[0].evidence.found is informative
     reading = model.read(None, 3.0 if informative else 2.5, simulated=False)
     assert (reading.label == "B") is informative

@@ -3,7 +3,6 @@
 import sys
 from dataclasses import asdict
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +12,10 @@ from hemalux import wording
 from hemalux.cli import options, output
 from hemalux.cli.options import JsonOption, StudyOption, YesOption, opened
 from hemalux_domain.cohort import ExportFormat
+from hemalux_domain.errors import InputError
 from hemalux_domain.person import LabelSource
 from hemalux_domain.scan import Signal
+from hemalux_domain.task import Task
 
 app = typer.Typer()
 import_app = typer.Typer(help="Bring a roster or an image set in.", no_args_is_help=True)
@@ -24,10 +25,6 @@ Source = Annotated[
     LabelSource,
     typer.Option(case_sensitive=False, help="Where groups come from, unless a column says."),
 ]
-
-
-class Kind(StrEnum):
-    FINGER = "finger"
 
 
 @import_app.command()
@@ -92,6 +89,7 @@ def export(
     format: Annotated[
         ExportFormat | None, typer.Option(case_sensitive=False, help="By default, from OUT's name.")
     ] = None,
+    task: Annotated[Task, typer.Option(help="Scans, or wells or tubes.")] = Task.FINGER,
     full_size: Annotated[
         bool, typer.Option("--full-size", help="The full-size frames, not the 32×32 ones.")
     ] = False,
@@ -101,14 +99,19 @@ def export(
     until: options.DayFilter = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the labelled scans out, without names or contacts."""
-    from hemalux_db.export import export_study
+    """Write the labelled images out, without names or contacts."""
+    from hemalux_db.export import export_pictures, export_study
 
     by_name = {f".{each}": each for each in ExportFormat}
     kind = format or by_name.get(out.suffix.lower(), ExportFormat.IMAGEFOLDER)
     selection = options.selection(label_source, station, since, until)
+    if task is not Task.FINGER and kind is not ExportFormat.IMAGEFOLDER:
+        raise InputError("Wells and tubes are exported as an image set. Give a folder's name.")
     with opened(location) as study, output.progress_bar() as progress:
-        done = export_study(study, out, kind, selection, full_size=full_size, progress=progress)
+        if task is Task.FINGER:
+            done = export_study(study, out, kind, selection, full_size=full_size, progress=progress)
+        else:
+            done = export_pictures(study, out, task, selection, progress)
     document = {"out": out, "format": kind, "simulated": study.simulated, **asdict(done)}
     output.result(as_json, document, wording.exported(done, out, study.simulated))
 
@@ -116,19 +119,22 @@ def export(
 @app.command(rich_help_panel="Data")
 def simulate(
     out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-    kind: Kind = Kind.FINGER,
+    kind: Task = Task.FINGER,
     people: Annotated[int, typer.Option(min=1, max=1_000_000)] = 300,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other people.")] = 0,
     signal: Annotated[
         Signal, typer.Option(help="How much a finger's look depends on its group.")
     ] = Signal.NONE,
-    frames: Annotated[int, typer.Option(min=1, max=64, help="For each person.")] = 4,
+    frames: Annotated[int, typer.Option(min=1, max=64, help="For each finger.")] = 4,
     as_json: JsonOption = False,
 ) -> None:
     """Write a simulated image set, to test the software with."""
-    from hemalux.simulation import simulate_fingers
+    from hemalux.simulation import simulate_fingers, simulate_pictures
 
     with output.progress_bar() as progress:
-        done = simulate_fingers(out, people, signal, seed, frames, progress)
+        if kind is Task.FINGER:
+            done = simulate_fingers(out, people, signal, seed, frames, progress)
+        else:
+            done = simulate_pictures(out, kind, people, seed, progress)
     document = {"out": out, "kind": kind, "signal": signal, "simulated": True, **asdict(done)}
     output.result(as_json, document, wording.exported(done, out, simulated=True))

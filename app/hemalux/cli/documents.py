@@ -88,11 +88,12 @@ def card_document(card: ModelCard) -> Document:
     first = card.targets[0]
     return {
         "model_id": card.id,
+        "task": card.task,
         "people": card.provenance.people,
         "evidence": first.evidence.found,
         "accuracy": first.record.right / first.record.people,
         "majority_accuracy": first.record.commonest_people / first.record.people,
-        "interval": wilson(first.record.right, first.record.people),
+        "interval": wilson(first.record.right, first.record.people, first.record.independence),
         "p_value": first.evidence.p_value,
         "may_name": first.may_name,
         "simulated": card.simulated,

@@ -50,7 +50,7 @@ def list_models(location: StudyOption, as_json: JsonOption = False) -> None:
             }
             for each in models.list_models(study)
         ]
-    columns = ("model_id", "active", "people", "evidence", "may_name", "withdrawn", "name")
+    columns = ("model_id", "task", "active", "people", "evidence", "may_name", "withdrawn", "name")
     output.table(as_json, found, columns, "No models yet. Train one with 'hemalux train'.")
 
 
@@ -85,10 +85,18 @@ def add(file: Path, location: StudyOption, as_json: JsonOption = False) -> None:
 
 @model_app.command()
 def use(model_id: str, location: StudyOption, as_json: JsonOption = False) -> None:
-    """Choose the model that gives readings."""
+    """Choose the model that its task reads with."""
     with opened(location) as study:
         study.models.activate(model_id)
     output.result(as_json, {"model_id": model_id, "active": True}, f"{model_id} is now active.")
+
+
+@model_app.command()
+def stop(model_id: str, location: StudyOption, as_json: JsonOption = False) -> None:
+    """Stop using a model, and keep it. For gel cards, the shipped grader takes over."""
+    with opened(location) as study:
+        study.models.deactivate(model_id)
+    output.result(as_json, {"model_id": model_id, "active": False}, f"{model_id} is not active.")
 
 
 @model_app.command()

@@ -25,6 +25,7 @@ SourcesFilter = Annotated[
 ]
 StationsFilter = Annotated[list[str] | None, typer.Option(help="Only scans from these.")]
 DayFilter = Annotated[str | None, typer.Option(metavar="DATE", help="Scans' day, inclusive.")]
+PersonOption = Annotated[str, typer.Option("--person", help="The person's id.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 CameraOption = Annotated[
@@ -53,9 +54,10 @@ def selection(
     return Selection(frozenset(sources or ()), frozenset(stations or ()), first, last)
 
 
-def confirm(question: str, yes: bool) -> None:
+def confirm(question: str, yes: bool, *, final: bool = True) -> None:
     if yes:
         return
+    question += " This cannot be undone." * final
     if not sys.stdin.isatty():
-        raise InputError(f"{question} This cannot be undone. Add --yes to go ahead.")
-    typer.confirm(f"{question} This cannot be undone.", abort=True, err=True)
+        raise InputError(f"{question} Add --yes to go ahead.")
+    typer.confirm(question, abort=True, err=True)

@@ -26,8 +26,12 @@ def table(
         say(empty)
     else:
         rows = [[name.replace("_", " ").upper() for name in columns]]
-        rows += [["" if d[key] is None else str(d[key]) for key in columns] for d in documents]
+        rows += [[_cell(d[key]) for key in columns] for d in documents]
         print(in_columns(rows))
+
+
+def _cell(value: object) -> str:
+    return " ".join(value) if isinstance(value, list) else "" if value is None else str(value)
 
 
 def in_columns(rows: Sequence[Sequence[str]]) -> str:

@@ -13,6 +13,7 @@ from hemalux.cli.options import (
     CameraOption,
     JsonOption,
     LaserOption,
+    PersonOption,
     StudyOption,
     YesOption,
     confirm,
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-PersonOption = Annotated[str, typer.Option("--person", help="The person's id.")]
 Seconds = Annotated[float, typer.Option(help="How long to record.")]
 
 

@@ -1,7 +1,6 @@
 """Commands that audit data, train on it, and compare recipes."""
 
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,19 +8,14 @@ import typer
 
 from hemalux import wording
 from hemalux.cli import options, output
-from hemalux.cli.documents import card_document, card_lines
+from hemalux.cli.documents import Document, card_document, card_lines
 from hemalux.cli.options import JsonOption, opened
 from hemalux_domain.files import check_page_destination, write_page
-from hemalux_ml.recipes import DEFAULT_RECIPE, PAPER_RECIPES, RECIPES
+from hemalux_domain.task import Task
+from hemalux_ml.recipes import Changes, paper_recipes, recipes_for
+from hemalux_ml.recipes.recipe import DEFAULT_RECIPE, Head
 
 app = typer.Typer()
-
-
-class Task(StrEnum):
-    FINGER = "finger"
-
-
-_RECIPE_HELP = f"One of {', '.join(RECIPES)}; or a timm model's name."
 
 Source = Annotated[str, typer.Argument(metavar="SET", help="A study or an image set.")]
 Seed = Annotated[int, typer.Option(min=0)]
@@ -35,12 +29,21 @@ Report = Annotated[Path | None, typer.Option(help="The HTML file to write.")]
 @app.command(rich_help_panel="Models")
 def audit(source: Source, task: Task = Task.FINGER, as_json: JsonOption = False) -> None:
     """Look for conflicting labels, duplicates, confounding, odd prevalence and too few people."""
-    from hemalux.training import audit_source
+    from hemalux.training import TrainingOrder, audit_source
 
     with output.progress_bar() as progress:
-        findings = audit_source(source, progress)
+        findings = audit_source(TrainingOrder(source, task), progress)
     lines = [f"{finding.kind}: {finding.text}" for finding in findings] or [wording.NO_FINDINGS]
     output.result(as_json, {"task": task, "findings": list(map(asdict, findings))}, *lines)
+
+
+@app.command(rich_help_panel="Models")
+def recipes(task: Task = Task.FINGER, as_json: JsonOption = False) -> None:
+    """List the ways to train a task's model, the default first."""
+    rows: list[Document] = [
+        {"recipe": each.name, "summary": each.summary} for each in recipes_for(task).values()
+    ]
+    output.table(as_json, rows, ("recipe", "summary"), "")
 
 
 @app.command(rich_help_panel="Models")
@@ -48,10 +51,15 @@ def train(
     source: Source,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     task: Task = Task.FINGER,
-    recipe: Annotated[str, typer.Option(help=_RECIPE_HELP)] = DEFAULT_RECIPE,
+    recipe: Annotated[
+        str, typer.Option(help="See 'hemalux recipes'; or a timm name.")
+    ] = DEFAULT_RECIPE,
     seed: Seed = 0,
     epochs: Epochs = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="No download.")] = False,
+    head: Annotated[Head | None, typer.Option(help="In place of the recipe's own.")] = None,
+    gan: Annotated[bool | None, typer.Option(help="Teach with a GAN's images too.")] = None,
+    equalise: Annotated[bool | None, typer.Option(help="Even out each frame's brightness.")] = None,
     weights: Weights = None,
     report: Report = None,
     label_source: options.SourcesFilter = None,
@@ -69,7 +77,8 @@ def train(
     report = report or out.with_name(f"{out.name.removesuffix(SUFFIX)}.report.html")
     check_page_destination(report)
     selection = options.selection(label_source, station, since, until)
-    order = TrainingOrder(source, (recipe,), seed, weights, epochs, from_scratch, selection)
+    changes = Changes(epochs, from_scratch, head, gan, equalise)
+    order = TrainingOrder(source, task, (recipe,), changes, seed, weights, selection)
     with output.progress_bar() as progress:
         file, findings = train_model(order, progress)
     for finding in findings:
@@ -90,7 +99,6 @@ def train(
     document = {
         "model": out,
         "report": report,
-        "task": task,
         "findings": list(map(asdict, findings)),
     }
     output.result(as_json, document | card_document(file.card), *lines)
@@ -101,7 +109,9 @@ def compare(
     source: Source,
     recipe: Annotated[
         list[str] | None,
-        typer.Option(help=f"Repeat it. By default {DEFAULT_RECIPE}, {', '.join(PAPER_RECIPES)}."),
+        typer.Option(
+            help=f"Repeat it. By default {DEFAULT_RECIPE}, and all that the paper compares."
+        ),
     ] = None,
     task: Task = Task.FINGER,
     seed: Seed = 0,
@@ -113,13 +123,14 @@ def compare(
     """Teach recipes on the same people and test them on the same others. No model is kept."""
     from hemalux.training import TrainingOrder, compare_recipes
 
-    names = tuple(name.strip() for each in recipe or PAPER_RECIPES for name in each.split(","))
+    names = tuple(name.strip() for e in recipe or paper_recipes(task) for name in e.split(","))
     if not recipe or len(names) == 1:
         names = (DEFAULT_RECIPE, *names)
     if report:
         check_page_destination(report)
+    order = TrainingOrder(source, task, names, Changes(epochs), seed, weights)
     with output.progress_bar() as progress:
-        comparison = compare_recipes(TrainingOrder(source, names, seed, weights, epochs), progress)
+        comparison = compare_recipes(order, progress)
     for finding in comparison.findings:
         output.say(f"Warning: {finding.text}")
     if report:
@@ -138,5 +149,8 @@ def compare(
         headline | asdict(comparison),
         *wording.comparison_verdict(comparison),
         *[wording.SIMULATED_MODEL] * comparison.simulated,
-        *(f"\n{output.in_columns(rows)}" for rows in wording.comparison_tables(comparison)),
+        *(
+            f"\n{output.in_columns(rows)}"
+            for rows in wording.comparison_tables(comparison).values()
+        ),
     )

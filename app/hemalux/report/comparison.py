@@ -1,13 +1,17 @@
 """Recipes side by side, all taught on the same people and tested on the same others."""
 
+import timeit
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hemalux import wording
 from hemalux_domain.reading import Question
 from hemalux_ml.audit import Finding
-from hemalux_ml.intervals import mcnemar, wilson
+from hemalux_ml.intervals import wilson
+from hemalux_ml.model import Model
 from hemalux_ml.training import measures
 from hemalux_ml.training.measures import ClassScore, Tally
+from hemalux_ml.training.sweeps import Sweeps
 from hemalux_ml.training.trainer import Trained
 
 
@@ -16,6 +20,7 @@ class Contestant:
     recipe: str
     epochs: int
     seconds: float
+    reading_ms: float
     right: int
     accuracy: float
     interval: tuple[float, float]
@@ -34,24 +39,33 @@ class Comparison:
     question: Question
     people: int
     tested: int
+    scored: str
+    independence: float
     commonest_people: int
     simulated: bool
     people_identified: bool
     recipes: tuple[Contestant, ...]
     findings: tuple[Finding, ...]
+    sweeps: Sweeps | None
 
 
-def compare(results: Sequence[Trained], findings: Sequence[Finding]) -> Comparison:
+def compare(
+    results: Sequence[Trained], findings: Sequence[Finding], sweeps: Sweeps | None
+) -> Comparison:
     card = results[0].file.card
+    record = card.targets[0].record
     return Comparison(
         question=card.targets[0].question,
         people=card.provenance.people,
-        tested=card.targets[0].record.people,
-        commonest_people=card.targets[0].record.commonest_people,
+        tested=record.people,
+        scored=wording.scored(record),
+        independence=record.independence,
+        commonest_people=record.commonest_people,
         simulated=card.simulated,
         people_identified=card.provenance.people_identified,
         recipes=tuple(_contestant(trained, results[0]) for trained in results),
         findings=tuple(findings),
+        sweeps=sweeps,
     )
 
 
@@ -61,7 +75,11 @@ def comparison_report(comparison: Comparison) -> str:
 
     tallies = {each.recipe: Tally(each.right, comparison.tested) for each in comparison.recipes}
     tallies["The commonest class"] = Tally(comparison.commonest_people, comparison.tested)
-    return render("comparison.html", comparison=comparison, plot=plots.accuracies(tallies))
+    drawn = {"Accuracy": plots.accuracies(tallies, comparison.independence)}
+    if sweeps := comparison.sweeps:
+        drawn["By hidden nodes"] = plots.sweep("Hidden nodes", sweeps.by_nodes, log=True)
+        drawn["By the number of folds"] = plots.sweep("Folds", {"cnn-elm": sweeps.by_folds})
+    return render("comparison.html", comparison=comparison, plots=drawn)
 
 
 def _contestant(trained: Trained, first: Trained) -> Contestant:
@@ -72,12 +90,22 @@ def _contestant(trained: Trained, first: Trained) -> Contestant:
         recipe=trained.file.card.provenance.recipe,
         epochs=len(trained.fit.epochs),
         seconds=trained.seconds,
+        reading_ms=_reading_ms(trained),
         right=target.record.right,
         accuracy=target.record.right / target.record.people,
-        interval=wilson(target.record.right, target.record.people),
+        interval=wilson(target.record.right, target.record.people, target.record.independence),
         loss=measures.log_loss(held),
         evidence=target.evidence.found,
         p_value=target.evidence.p_value,
         classes=dict(zip(target.classes, measures.class_scores(held), strict=True)),
-        mcnemar_p=None if trained is first else mcnemar(sum(own & ~theirs), sum(theirs & ~own)),
+        mcnemar_p=None if trained is first else measures.paired_p(own, theirs, held.owners),
     )
+
+
+def _reading_ms(trained: Trained) -> float:
+    model, member = Model(trained.file), trained.experiment.members[0]
+
+    def read() -> None:
+        model.read(member.frames[:1], member.detector_v, simulated=False)
+
+    return 1000 * min(timeit.repeat(read, number=1, repeat=5))

@@ -7,11 +7,10 @@ from importlib.metadata import version
 
 import numpy as np
 
-from hemalux.report import plots
+from hemalux.report import exhibits, plots
 from hemalux.report.page import render
 from hemalux_domain.model_card import Target
 from hemalux_ml.audit import Finding
-from hemalux_ml.recipes import Recipe
 from hemalux_ml.training import measures
 from hemalux_ml.training.measures import ClassScore, Tally
 from hemalux_ml.training.trainer import Trained
@@ -31,7 +30,7 @@ class _Section:
     """By caption."""
 
 
-def evidence_report(trained: Trained, recipe: Recipe, findings: Sequence[Finding]) -> str:
+def evidence_report(trained: Trained, findings: Sequence[Finding]) -> str:
     card, fit, experiment = trained.file.card, trained.fit, trained.experiment
     rng = np.random.default_rng(card.provenance.seed)
     curve = measures.learning_curve(experiment, fit, rng)
@@ -48,20 +47,23 @@ def evidence_report(trained: Trained, recipe: Recipe, findings: Sequence[Finding
         "evidence.html",
         card=card,
         origin=card.provenance,
-        recipe=recipe,
+        recipe=trained.recipe,
         findings=findings,
         sections=sections,
         epochs=epochs,
+        generated=exhibits.generated(trained),
+        inner_workings=exhibits.inner_workings(trained),
         choices=fit.choices,
         folds=len(fit.rounds) if fit.refit else None,
-        tested=len(fit.tested),
+        analysed=experiment.owners.max() + 1,
+        tested=len(np.unique(experiment.owners[fit.tested])),
         seconds=trained.seconds,
         demographics={
             trait: dict(sorted(Counter(value or "not known" for value in values).items()))
             for trait, values in measures.traits_of(experiment).items()
             if any(values)
         },
-        software={name: version(name) for name in ("torch", "timm", "onnxruntime")},
+        software={name: version(name) for name in ("torch", "timm", "scikit-learn", "onnxruntime")},
     )
 
 
@@ -81,11 +83,13 @@ def _section(
     if len(shuffling.by_chance) and not trained.file.card.provenance.verdict_stands:
         drawn["The permutation test"] = plots.shuffles(shuffling)
     if record.people:
-        drawn["Calibration"] = plots.calibration(held)
+        drawn["Calibration"] = plots.calibration(held, record.independence)
         drawn["The share answered against errors"] = plots.named_against_errors(held)
         if curve:
             guessing = record.commonest_people / record.people
-            drawn["Accuracy against the number of people"] = plots.learning_curve(curve, guessing)
+            drawn["Accuracy against the number of people"] = plots.learning_curve(
+                curve, guessing, record.independence
+            )
     classes = measures.class_scores(held)
     return _Section(
         target=target,

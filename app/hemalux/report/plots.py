@@ -50,19 +50,19 @@ def _plot(x_label: str, y_label: str, height: float = 3.0, left: float = 0.16) -
     plot.address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def _with_intervals(tallies: Sequence[Tally]) -> tuple[np.ndarray, np.ndarray]:
+def _with_intervals(tallies: Sequence[Tally], independence: float) -> tuple[np.ndarray, np.ndarray]:
     shares = np.array([tally.right / max(1, tally.people) for tally in tallies])
-    bounds = np.array([wilson(tally.right, tally.people) for tally in tallies]).T
+    bounds = np.array([wilson(tally.right, tally.people, independence) for tally in tallies]).T
     return shares, np.abs(bounds - shares)
 
 
-def accuracies(tallies: Mapping[str, Tally]) -> str:
+def accuracies(tallies: Mapping[str, Tally], independence: float) -> str:
     with _plot("Right, with 95% intervals", "", 0.9 + 0.4 * len(tallies), left=0.36) as plot:
-        shares, reaches = _with_intervals(list(tallies.values()))
+        shares, reaches = _with_intervals(list(tallies.values()), independence)
         plot.axes.errorbar(
             shares, range(len(tallies)), xerr=reaches, fmt="o", color=_INK, capsize=3, clip_on=False
         )
-        plot.axes.set_yticks(range(len(tallies)), [name[:22] for name in tallies])
+        plot.axes.set_yticks(range(len(tallies)), [name[:24] for name in tallies])
         plot.axes.set(xlim=(0, 1), ylim=(len(tallies) - 0.5, -0.5))
         plot.axes.xaxis.set_major_formatter(_PER_CENT)
     return plot.address
@@ -79,10 +79,11 @@ def shuffles(shuffling: Shuffling) -> str:
     return plot.address
 
 
-def calibration(held: HeldOut) -> str:
+def calibration(held: HeldOut, independence: float) -> str:
     sureness = held.probabilities.max(axis=1)
     bins = np.array_split(np.argsort(sureness), np.clip(len(sureness) // 25, 1, 8))
-    shares, reaches = _with_intervals([Tally(held.right[own].sum(), len(own)) for own in bins])
+    tallies = [Tally(held.right[own].sum(), len(own)) for own in bins]
+    shares, reaches = _with_intervals(tallies, independence)
     with _plot("Probability given to the top answer", "Right") as plot:
         plot.axes.plot((0, 1), (0, 1), "--", color=_GREY, label="Perfectly calibrated")
         places = [sureness[own].mean() for own in bins]
@@ -112,9 +113,9 @@ def named_against_errors(held: HeldOut) -> str:
     return plot.address
 
 
-def learning_curve(tallies: Mapping[int, Tally], guessing: float) -> str:
+def learning_curve(tallies: Mapping[int, Tally], guessing: float, independence: float) -> str:
     with _plot("People taught", "Right") as plot:
-        shares, reaches = _with_intervals(list(tallies.values()))
+        shares, reaches = _with_intervals(list(tallies.values()), independence)
         plot.axes.errorbar(
             list(tallies), shares, reaches, fmt="o-", color=_INK, capsize=3, clip_on=False
         )
@@ -137,4 +138,31 @@ def by_epoch(epochs: Sequence[Epoch], measure: str) -> str:
         plot.axes.set_ylim(0, 1.03 if measure == "accuracy" else None)
         plot.axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         plot.axes.legend()
+    return plot.address
+
+
+def sweep(setting: str, curves: Mapping[str, Mapping[int, float]], *, log: bool = False) -> str:
+    with _plot(setting, "Right") as plot:
+        styles = zip((_INK, _MARK, _GREY), ("o-", "s--", "^:"), strict=True)
+        for (name, curve), (colour, line) in zip(curves.items(), styles, strict=False):
+            plot.axes.plot(list(curve), list(curve.values()), line, color=colour, label=name)
+        plot.axes.set(xscale="log" if log else "linear", ylim=(0, 1.03))
+        plot.axes.xaxis.set_major_formatter("{x:.0f}")
+        plot.axes.yaxis.set_major_formatter(_PER_CENT)
+        plot.axes.legend(loc="lower left")
+    return plot.address
+
+
+def brightness_histograms(before: np.ndarray, after: np.ndarray) -> str:
+    with _plot("Brightness", "Share of pixels") as plot:
+        for levels, name, colour, filled in (
+            (before, "As taken", _GREY, True),
+            (after, "Equalised", _INK, False),
+        ):
+            counts, edges = np.histogram(levels, 32, (0, 256))
+            plot.axes.stairs(
+                counts / levels.size, edges, fill=filled, color=colour, label=name, lw=2
+            )
+        plot.axes.yaxis.set_major_formatter(_PER_CENT)
+        plot.axes.legend(loc="upper left")
     return plot.address

@@ -14,6 +14,7 @@ VIDEOS = f"Videos ({_VIDEO_PATTERNS})"
 PICTURES = f"Pictures ({_PICTURE_PATTERNS})"
 PICTURES_AND_VIDEOS = f"Pictures and videos ({_PICTURE_PATTERNS} {_VIDEO_PATTERNS})"
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
+LAYOUTS = "Card layouts (*.toml)"
 STUDIES = "Studies and backups (*.sqlite)"
 MODELS = f"Hemalux models (*{SUFFIX})"
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from hemalux.ui import theme
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.pictures import to_image
+from hemalux.ui.pictures import fitted, to_image
 from hemalux_domain.images import Pixels
 from hemalux_domain.scan import RigKind
 from hemalux_hardware.procedure import Phase, ScanState, Watcher
@@ -119,13 +119,8 @@ class LiveView(QWidget):
             outline.addRoundedRect(area, 12, 12)
             painter.fillPath(outline, QColor("black"))
             if not self._image.isNull():
-                size = self._image.size().toSizeF()
-                box = QRectF(
-                    QPointF(), size.scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
-                )
-                box.moveCenter(area.center())
                 painter.setClipPath(outline)
-                painter.drawImage(box, self._image)
+                painter.drawImage(fitted(self._image, area), self._image)
                 painter.setClipping(False)
 
             inner = area.adjusted(line, line, -line, -line)

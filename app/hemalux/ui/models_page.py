@@ -1,7 +1,6 @@
 """Models: train, look at the evidence, and choose the one that gives readings."""
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -12,12 +11,12 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from hemalux import training, wording
 from hemalux.child_process import run_in_child
 from hemalux.models import (
-    add_model,
     add_model_from,
     list_models,
     page_to_open,
     save_model,
     stored_report,
+    train_into,
 )
 from hemalux.ui import file_dialogs
 from hemalux.ui.controls import (
@@ -35,7 +34,7 @@ from hemalux.ui.evidence_view import evidence_view
 from hemalux.ui.job_bar import JobBar
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.order_sheet import ask_order
+from hemalux.ui.order_sheet import Action, OrderSheet
 from hemalux.ui.page import Page
 from hemalux_db.models import StoredModel
 from hemalux_ml.audit import Finding
@@ -49,15 +48,16 @@ class ModelsPage(Page):
     def __init__(self, kiosk: Kiosk) -> None:
         super().__init__(kiosk)
         self.models: list[StoredModel] = []
-        self.train = button("Train…", self._ask_training, "primary")
-        self.compare = button("Compare…", self._ask_comparison)
-        self.audit = button("Audit…", self._ask_audit)
+        self.train = button("Train…", partial(self._ask, "Train", self._train), "primary")
+        self.compare = button("Compare…", partial(self._ask, "Compare", self._compare))
+        self.audit = button("Audit…", partial(self._ask, "Audit", self._audit))
         self.report = button("Report", self._open_report)
         self.add = button("Add from a file…", self._add)
         self.install_hint = label(training.NEEDS_THE_EXTRA, "warning")
         self.install_hint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.job_bar = JobBar(kiosk.jobs)
         self.list = QListWidget()
+        self.list.setWordWrap(True)
         scroll_by_touch(self.list, "Models")
         self.evidence = scrolling(QWidget(), "The model's evidence")
         self.use = button("Use for readings", self._use)
@@ -94,8 +94,9 @@ class ModelsPage(Page):
         self.list.clear()
         self.models = models
         for model in models:
-            verdict = wording.verdict(model.card.targets[0])
-            self.list.addItem(f"{'★ Active: ' * model.active}{model.name}\n{verdict}")
+            verdict = wording.verdict(model.card.targets[0]).lower()
+            task = wording.TASK_TITLES[model.card.task]
+            self.list.addItem(f"{'★ Active: ' * model.active}{model.name}\n{task}: {verdict}")
         ranks = [(model.card.id == chosen_id, model.active) for model in models]
         self.list.setCurrentRow(ranks.index(max(ranks)) if ranks else -1)
         self._show(self.list.currentRow())
@@ -106,35 +107,22 @@ class ModelsPage(Page):
             view = panel(column(label("No models yet", "lead"), label(_FIRST_STEPS), None))
         else:
             view = evidence_view(self.model)
-            self.use.setEnabled(not self.model.active)
+            self.use.setText("Stop using" if self.model.active else "Use for readings")
+            self.use.setAccessibleName(self.use.text())
         refill(self.evidence, view)
 
-    def _ask_training(self) -> None:
-        ask_order(self.kiosk, self, "Train", self._train)
-
-    def _ask_comparison(self) -> None:
-        ask_order(self.kiosk, self, "Compare", self._compare)
-
-    def _ask_audit(self) -> None:
-        ask_order(self.kiosk, self, "Audit", self._audit)
+    def _ask(self, action: Action, then: Callable[[training.TrainingOrder], None]) -> None:
+        sheet = OrderSheet(self.kiosk, action, then)
+        self.kiosk.sheets.open(sheet, sheet.accept)
 
     def _train(self, order: training.TrainingOrder) -> None:
-        study = self.kiosk.study
-        data = study.name if order.source == study.location else Path(order.source).name
-        name = f"{data}, {datetime.now().astimezone():%d %b %H.%M}"
-
-        def work(job: Job) -> tuple[StoredModel, list[Finding]]:
-            file, findings = run_in_child(partial(training.train_model, order), job.progress)
-            return add_model(study, file, name), findings
-
         def then(result: tuple[StoredModel, list[Finding]]) -> None:
             self._added("Trained", result[0])
             if warnings := len(result[1]):
-                self.kiosk.tell(
-                    f"Trained '{name}'. Its report has {wording.count(warnings, 'warning')}."
-                )
+                counted = wording.count(warnings, "warning")
+                self.kiosk.tell(f"Trained '{result[0].name}'. Its report has {counted}.")
 
-        self.job_bar.run(work, then)
+        self.job_bar.run(lambda job: train_into(self.kiosk.study, order, job.progress), then)
 
     def _compare(self, order: training.TrainingOrder) -> None:
         def work(job: Job) -> Path:
@@ -148,7 +136,7 @@ class ModelsPage(Page):
             lines = "\n\n".join(finding.text for finding in findings)
             self.kiosk.sheets.show_text("Audit", lines or wording.NO_FINDINGS)
 
-        self.job_bar.run(lambda job: training.audit_source(order.source, job.progress), then)
+        self.job_bar.run(lambda job: training.audit_source(order, job.progress), then)
 
     def _open_report(self) -> None:
         study, model_id = self.kiosk.study, self.model.card.id
@@ -175,7 +163,10 @@ class ModelsPage(Page):
         self.kiosk.tell(f"{verb} '{model.name}'. {'It now gives the readings.' * model.active}")
 
     def _use(self) -> None:
-        self._change(self.kiosk.study.models.activate, "It now gives the readings.")
+        if self.model.active:
+            self._change(self.kiosk.study.models.deactivate, "It no longer gives the readings.")
+        else:
+            self._change(self.kiosk.study.models.activate, "It now gives the readings.")
 
     def _save(self) -> None:
         suggestion = f"{self.model.name}{SUFFIX}"
@@ -202,6 +193,6 @@ class ModelsPage(Page):
 
 
 _FIRST_STEPS = (
-    "Scan volunteers whose groups are known, then train on them. "
+    "Scan volunteers whose groups are known, or keep cards or tubes, then train on them. "
     "Or add a model that was trained elsewhere."
 )

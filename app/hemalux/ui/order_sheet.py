@@ -3,66 +3,83 @@
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtWidgets import QWidget
-
 from hemalux import wording
 from hemalux.training import TrainingOrder
 from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, column, field, label, menu
+from hemalux.ui.controls import Choice, column, field, label, menu, panel, row
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.selection_form import SelectionForm
 from hemalux.ui.sheets import Sheet
 from hemalux_domain.cohort import Selection
 from hemalux_domain.ledger import TESTS_IN_A_STUDY
-from hemalux_ml.recipes import DEFAULT_RECIPE, PAPER_RECIPES, RECIPES
+from hemalux_domain.task import Task
+from hemalux_ml.recipes import paper_recipes, recipes_for
+from hemalux_ml.recipes.recipe import DEFAULT_RECIPE
+
+Action = Literal["Audit", "Train", "Compare"]
 
 
-def ask_order(
-    kiosk: Kiosk,
-    parent: QWidget,
-    action: Literal["Audit", "Train", "Compare"],
-    then: Callable[[TrainingOrder], object],
-) -> None:
-    study = kiosk.study
-    source = Choice("Data", {False: "This study", True: "A folder of images…"})
-    source.set_value(False)
-    body = column(field("Data", source))
-    recipes, summary = menu("Recipe"), label("", "muted")
-    if action == "Train":
-        for name in RECIPES:
-            recipes.addItem(name, [name])
-    else:
-        recipes.addItem("the paper's three networks", [DEFAULT_RECIPE, *PAPER_RECIPES])
-        for name in list(RECIPES)[1:]:
-            recipes.addItem(name, [DEFAULT_RECIPE, name])
+class OrderSheet(Sheet):
+    def __init__(
+        self, kiosk: Kiosk, action: Action, then: Callable[[TrainingOrder], object]
+    ) -> None:
+        self._kiosk, self._action, self._then = kiosk, action, then
+        self.task = Choice("Task", wording.TASK_TITLES)
+        self.elsewhere = Choice("Data", {False: "This study", True: "A folder of images…"})
+        self.task.set_value(Task.FINGER)
+        self.elsewhere.set_value(False)
+        self.recipes, self._summary = menu("Recipe"), label("", "muted")
+        self._narrowing = SelectionForm(kiosk)
+        caption = "Recipe" if action == "Train" else f"Compare {DEFAULT_RECIPE} with"
+        details = panel(column(self._narrowing, field(caption, self.recipes), self._summary))
+        body = column(row(field("Task", self.task), field("Data", self.elsewhere)), details)
+        super().__init__(action, body, action, self._order, wide=True)
+        details.setVisible(action != "Audit")
+        self.task.changed.connect(self._list_recipes)
+        self.elsewhere.changed.connect(self._describe)
+        self.recipes.activated.connect(self._describe)
+        self._list_recipes()
 
-    def describe() -> None:
-        names = recipes.currentData()
-        text = RECIPES[names[-1]].summary if len(names) <= 2 else "This takes many minutes."
-        if not source.value():
-            with kiosk.reporting():
-                spent = wording.count(len(study.evidence.tests()), "evidence test")
+    @property
+    def _task(self) -> Task:
+        return self.task.value() or Task.FINGER
+
+    def _list_recipes(self) -> None:
+        self.recipes.clear()
+        default, *others = recipes_for(self._task)
+        if self._action == "Compare":
+            self.recipes.addItem(
+                "all that the paper compares", [default, *paper_recipes(self._task)]
+            )
+        else:
+            self.recipes.addItem(default, [default])
+        for name in others:
+            self.recipes.addItem(name, [default, name] if self._action == "Compare" else [name])
+        self._describe()
+
+    def _describe(self) -> None:
+        names, here = self.recipes.currentData(), not self.elsewhere.value()
+        self._narrowing.setEnabled(here)
+        self._narrowing.show_sources(self._task is Task.FINGER)
+        summary = recipes_for(self._task)[names[-1]].summary
+        text = summary if len(names) <= 2 else "This takes many minutes."
+        if here and self._task is Task.FINGER:
+            with self._kiosk.reporting():
+                spent = wording.count(len(self._kiosk.study.evidence.tests()), "evidence test")
                 text += (
                     f"\nThe study has spent {spent} of {TESTS_IN_A_STUDY}. A new recipe costs one."
                 )
-        summary.setText(text)
+        self._summary.setText(text)
 
-    def accept(sheet: Sheet) -> None:
-        with kiosk.reporting():
-            elsewhere, names = source.value(), tuple(recipes.currentData())
-            selection = Selection() if elsewhere or action == "Audit" else narrowing.read()
-            sheet.dismiss()
-            if data := file_dialogs.folder(parent, "An image set") if elsewhere else study.location:
-                real_only = action == "Train" and not study.simulated
-                then(TrainingOrder(data, names, selection=selection, real_only=real_only))
-
-    if action != "Audit":
-        caption = "Recipe" if action == "Train" else f"Compare {DEFAULT_RECIPE} with"
-        narrowing = SelectionForm(kiosk)
-        body.addLayout(column(narrowing, field(caption, recipes), summary))
-        source.changed.connect(lambda: narrowing.setEnabled(not source.value()))
-        recipes.currentIndexChanged.connect(describe)
-        source.changed.connect(describe)
-        describe()
-    sheet = Sheet(action, body, action, accept)
-    kiosk.sheets.open(sheet, sheet.accept)
+    def _order(self, sheet: Sheet) -> None:
+        study, elsewhere = self._kiosk.study, self.elsewhere.value()
+        with self._kiosk.reporting():
+            selection = Selection() if elsewhere else self._narrowing.read()
+            if data := file_dialogs.folder(self, "An image set") if elsewhere else study.location:
+                names = tuple(self.recipes.currentData())
+                real_only = self._action == "Train" and not study.simulated
+                order = TrainingOrder(
+                    data, self._task, names, selection=selection, real_only=real_only
+                )
+                self.dismiss()
+                self._then(order)

@@ -1,12 +1,18 @@
 """A search box over a list of people."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from hemalux.ui.controls import column, label, table
 from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.sheets import Sheet
 from hemalux.ui.text_entry import TextEntry
 from hemalux_domain.person import Person
+
+T = TypeVar("T")
 
 _MOST_SHOWN = 100
 
@@ -58,3 +64,24 @@ class PeopleList(QWidget):
                 "Nobody matches." if text else "Nobody yet. Start on the Enrol page."
             )
         self._note.setVisible(len(self.people) in (0, _MOST_SHOWN))
+
+
+def ask_person(
+    kiosk: Kiosk, title: str, action: str, work: Callable[[Person], T], then: Callable[[T], object]
+) -> None:
+    """The sheet stays open until the `work` on the chosen person is done, and shows its error."""
+    people = PeopleList(kiosk)
+
+    def done(result: T) -> None:
+        sheet.dismiss()
+        then(result)
+
+    def accept(sheet: Sheet) -> None:
+        if person := people.person:
+            sheet.work(kiosk.jobs, lambda: work(person), done)
+
+    sheet = Sheet(title, people, action, accept)
+    sheet.accept.setEnabled(False)
+    people.chosen.connect(lambda: sheet.accept.setEnabled(people.person is not None))
+    people.refresh()
+    kiosk.sheets.open(sheet, people)

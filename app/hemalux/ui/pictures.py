@@ -15,6 +15,14 @@ def to_image(pixels: Pixels) -> QImage:
     return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
+def fitted(image: QImage, area: QRectF) -> QRectF:
+    """The largest place for it in the middle of the area."""
+    size = image.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    box = QRectF(area.topLeft(), size)
+    box.moveCenter(area.center())
+    return box
+
+
 class FrameGrid(QWidget):
     """32×32 frames with their pixels left visible, as large as the width allows."""
 

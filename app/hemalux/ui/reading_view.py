@@ -100,10 +100,12 @@ class ProbabilityBars(QWidget):
                 for name, share in answer.probabilities.items()
             )
         )
+        self.updateGeometry()
         self.update()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, 9 * self.fontMetrics().height())
+        rows = sum(len(answer.probabilities) for answer in self._answers)
+        return QSize(0, round(1.3 * (rows + 1) * self.fontMetrics().height()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         rows = [(answer, name) for answer in self._answers for name in answer.probabilities]

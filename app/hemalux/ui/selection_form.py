@@ -32,9 +32,15 @@ class SelectionForm(QWidget):
         self.setLayout(
             column(
                 row((field("Labels from", self.sources), 1), (field("Station", self.station), 1)),
-                row(field("Scanned from", self.since), field("Until", self.until)),
+                row(field("From", self.since), field("Until", self.until)),
             )
         )
+
+    def show_sources(self, wanted: bool) -> None:
+        """Only blood groups have a source."""
+        self.sources.setEnabled(wanted)
+        if not wanted:
+            self.sources.setCurrentIndex(0)
 
     def read(self) -> Selection:
         stations = [self.station.currentText()] if self.station.currentIndex() else []

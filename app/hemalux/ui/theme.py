@@ -39,7 +39,7 @@ QWidget:disabled {{ color: {FAINT}; }}
 #window, QToolTip, QMenu, QDialog {{ background: {BACKGROUND}; }}
 #rail {{ background: {RAIL}; }}
 #rail QToolButton {{ border: 2px solid transparent; border-radius: 10px; color: {MUTED};
-    font-size: 13px; padding: 7px 0; min-width: 72px; qproperty-iconSize: 26px; }}
+    font-size: 13px; padding: 4px 0; min-width: 72px; qproperty-iconSize: 26px; }}
 #rail QToolButton:checked {{ background: {CONTROL}; color: {ACCENT}; font-weight: bold; }}
 #rail QToolButton:disabled {{ color: {FAINT}; }}
 #rail QToolButton:focus {{ border-color: {TEXT}; }}
@@ -63,6 +63,8 @@ QPushButton:hover, QPushButton:pressed {{ border-color: {BORDER}; background: {B
 QPushButton:checked {{ background: #143d38; border-color: {ACCENT}; }}
 QPushButton[role="choice"] {{ padding: 0 4px; }}
 QPushButton[role="choice"]:checked:enabled {{ background: #a9e9dd; color: {RAIL}; }}
+QPushButton[role="grade"] {{ min-height: 72px; padding: 0 4px; font-size: 13px; }}
+[role="preview"] {{ min-height: 330px; }}
 QPushButton[role="tick"] {{ text-align: left; min-height: 44px; font-size: 15px; }}
 QPushButton[role="primary"], QPushButton[role="danger"] {{ background: {ACCENT};
     border-color: {ACCENT}; color: {RAIL}; font-size: 15px; font-weight: bold; padding: 0 20px; }}

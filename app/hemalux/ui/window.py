@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, 
 
 from hemalux.station import Station
 from hemalux.ui import theme
+from hemalux.ui.card_page import CardPage
 from hemalux.ui.controls import button, card, column, label, row, set_role
 from hemalux.ui.enrol_page import EnrolPage
 from hemalux.ui.kiosk import Kiosk
@@ -15,6 +16,7 @@ from hemalux.ui.models_page import ModelsPage
 from hemalux.ui.page import Page
 from hemalux.ui.pictures import Emblem
 from hemalux.ui.reading_page import ReadingPage
+from hemalux.ui.sample_page import SamplePage
 from hemalux.ui.scan_page import ScanPage
 from hemalux.ui.station_page import StationPage
 from hemalux.ui.study.page import StudyPage
@@ -41,18 +43,20 @@ class Window(QWidget):
         self.kiosk = kiosk = Kiosk(study, station, body, rig)
         self.enrol, self.scan = EnrolPage(kiosk), ScanPage(kiosk)
         self.reading = ReadingPage(kiosk)
+        self.card, self.sample = CardPage(kiosk), SamplePage(kiosk)
         self.study, self.models = StudyPage(kiosk), ModelsPage(kiosk)
         self.station = StationPage(kiosk)
         self._stack = QStackedWidget()
         self.tabs: dict[Page, QToolButton] = {}
-        for page in (self.enrol, self.scan, self.reading, self.study, self.models, self.station):
+        daily = (self.enrol, self.scan, self.reading, self.card, self.sample)
+        for page in (*daily, self.study, self.models, self.station):
             self._add_page(page)
         self._rail = QFrame()
         self._rail.setObjectName("rail")
         rail = column(
-            Emblem(2.4, theme.icon("logo", theme.LASER)), *self.tabs.values(), None, spacing=8
+            Emblem(2.4, theme.icon("logo", theme.LASER)), *self.tabs.values(), None, spacing=3
         )
-        rail.setContentsMargins(8, 12, 8, 8)
+        rail.setContentsMargins(8, 8, 8, 4)
         self._rail.setLayout(rail)
 
         self.notice = Notice()

@@ -1,5 +1,6 @@
 """What the window, the command line and the reports say, so that all say the same."""
 
+from hemalux.wording.cards import *
 from hemalux.wording.collection import *
 from hemalux.wording.comparisons import *
 from hemalux.wording.figures import *

@@ -1,6 +1,7 @@
 """What is said about people, scans and the station."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,11 +27,14 @@ def about_details(details: Details) -> str:
     return " · ".join(filter(None, (details.name, details.reference, age, details.sex)))
 
 
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone():%d %b %Y, %H:%M}"
+
+
 def about_scan(scan: StoredScan) -> str:
-    when = f"{scan.started_at.astimezone():%d %b %Y, %H:%M}"
     rate = f" · pulse {scan.pulse_bpm:.0f}" if scan.pulse_bpm else ""
     finger = f" · {scan.hand} {scan.digit}" if scan.hand else ""
-    return f"{when}{finger} · {scan.rig.kind}{rate}"
+    return f"{when(scan.started_at)}{finger} · {scan.rig.kind}{rate}"
 
 
 def pulse(bpm: float | None) -> str:

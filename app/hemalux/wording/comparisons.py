@@ -1,5 +1,6 @@
 """What is said about recipes side by side."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from hemalux.wording.figures import figure, share
@@ -7,12 +8,13 @@ from hemalux.wording.models import QUESTION_TITLES
 
 if TYPE_CHECKING:
     from hemalux.report.comparison import Comparison
+    from hemalux_ml.training.sweeps import Sweeps
 
 
 def comparison_verdict(comparison: "Comparison") -> list[str]:
     first, *others = comparison.recipes
     lines = [
-        f"{QUESTION_TITLES[comparison.question]}, on the same {comparison.tested} people set aside "
+        f"{QUESTION_TITLES[comparison.question]}, on the same {comparison.scored}, set aside "
         f"from {comparison.people}. Guessing the commonest gets {comparison.commonest_people}."
     ]
     if not any(each.evidence for each in comparison.recipes):
@@ -28,23 +30,50 @@ def comparison_verdict(comparison: "Comparison") -> list[str]:
     return lines
 
 
-def comparison_tables(comparison: "Comparison") -> tuple[list[list[str]], list[list[str]]]:
-    """Overall, and by class. The first row of each is its headings."""
-    overall = [
-        ["Recipe", "Epochs", "Seconds", "Accuracy (95% interval)", "Loss", "Evidence", "Paired p"]
-    ]
-    by_class = [["Recipe and class", "People", "Precision", "Recall", "F1"]]
+def comparison_tables(comparison: "Comparison") -> dict[str, list[list[str]]]:
+    """By title. The first row of each is its headings."""
+    costs = ("Epochs", "Training s", "Reading ms")
+    overall = [["Recipe", *costs, "Accuracy (95% interval)", "Loss", "Evidence", "Paired p"]]
+    by_class = [["Recipe and class", "Tested", "Precision", "Recall", "Specificity", "F1"]]
     for each in comparison.recipes:
-        cost = [str(each.epochs or "–"), f"{each.seconds:.0f}"]
-        quality = [share(each.right, comparison.tested), figure(each.loss)]
+        cost = [str(each.epochs or "–"), f"{each.seconds:.0f}", f"{each.reading_ms:.1f}"]
+        quality = [share(each.right, comparison.tested, comparison.independence), figure(each.loss)]
         tests = ["yes" if each.evidence else "no", figure(each.mcnemar_p)]
         overall.append([each.recipe, *cost, *quality, *tests])
-        by_class += [
-            [
-                f"{each.recipe}: {name}",
-                str(own.people),
-                *map(figure, (own.precision, own.recall, own.f1)),
-            ]
-            for name, own in each.classes.items()
-        ]
-    return overall, by_class
+        for name, own in each.classes.items():
+            scores = (own.precision, own.recall, own.specificity, own.f1)
+            by_class.append([f"{each.recipe}: {name}", str(own.people), *map(figure, scores)])
+    tables = {"Overall": overall, "By class": by_class}
+    return tables | _sweep_tables(comparison.sweeps) if comparison.sweeps else tables
+
+
+def generated_verdict(right_with: int, right_without: int, tested: int, paired_p: float) -> str:
+    outcome = "helped" if right_with > right_without else "did harm"
+    return (
+        f"The GAN's images {outcome if paired_p <= 0.05 else 'made no clear difference'}: "
+        f"{right_with} of {tested} right with them, and {right_without} without "
+        f"(paired p = {paired_p:.2f})."
+    )
+
+
+def _sweep_tables(sweeps: "Sweeps") -> dict[str, list[list[str]]]:
+    def cells(shares: Iterable[float]) -> list[str]:
+        return [f"{each:.1%}" for each in shares]
+
+    nodes = [str(count) for count in next(iter(sweeps.by_nodes.values()))]
+    folds = [f"Fold {number + 1}" for number in range(len(sweeps.each_fold))]
+    tests = (sweeps.folds_together, sweeps.without_folds)
+    return {
+        "By hidden nodes": [
+            ["Hidden nodes", *nodes],
+            *([name, *cells(own.values())] for name, own in sweeps.by_nodes.items()),
+        ],
+        "By the number of folds": [
+            ["Folds", *map(str, sweeps.by_folds)],
+            ["cnn-elm", *cells(sweeps.by_folds.values())],
+        ],
+        "Fold by fold": [
+            ["Recipe", *folds, "Test, folds averaged", "Test, one ELM"],
+            ["gan-cnn-elm", *cells((*sweeps.each_fold, *tests))],
+        ],
+    }

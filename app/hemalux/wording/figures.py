@@ -16,9 +16,9 @@ def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def share(part: int, whole: int) -> str:
+def share(part: int, whole: int, independence: float = 1.0) -> str:
     """With its 95% interval."""
-    low, high = wilson(part, whole)
+    low, high = wilson(part, whole, independence)
     return f"{part / whole:.1%} ({100 * low:.1f}–{high:.1%})" if whole else "–"
 
 

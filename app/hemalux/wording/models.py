@@ -2,24 +2,32 @@
 
 import math
 
-from hemalux.wording.figures import people
+from hemalux.wording.figures import count, people
 from hemalux_domain.blood_group import INDIAN_RHD, Rhd
 from hemalux_domain.ledger import TESTS_IN_A_STUDY
 from hemalux_domain.model_card import MIN_NAMED, ModelCard, Provenance, Target
 from hemalux_domain.reading import Question, Record, class_name
+from hemalux_domain.task import Task
 
 SIMULATED_MODEL = "Simulated: these figures test the software, and say nothing about the method."
 
 NO_FINDINGS = "The audit found nothing wrong."
 
+TASK_TITLES = {Task.FINGER: "Finger", Task.GEL: "Gel card", Task.HEMOLYSIS: "Hemolysis"}
 QUESTION_TITLES = {Question.ABO: "ABO", Question.RHD: "RhD", Question.CLASS: "Class"}
 
 
 def record(question: Question, of: Record) -> str:
     return (
-        f"right for {of.right} of {of.people} unseen people; "
+        f"right for {of.right} of {scored(of)}; "
         f"always guessing {class_name(question, of.commonest)} gets {of.commonest_people}"
     )
+
+
+def scored(of: Record) -> str:
+    if of.owners is None:
+        return f"{of.people} unseen people"
+    return f"{of.people} images from {count(of.owners, 'unseen person', 'unseen people')}"
 
 
 def verdict(target: Target) -> str:
@@ -70,7 +78,7 @@ def allowed_for(origin: Provenance) -> str:
 
 def tests_spent(origin: Provenance) -> str:
     if origin.evidence_test is None:
-        return "An image set does not count how often it is tested, and a study does."
+        return "Only a study's tests of the finger method are counted."
     text = f"This is the study's evidence test {origin.evidence_test} of {TESTS_IN_A_STUDY}."
     if origin.evidence_test > TESTS_IN_A_STUDY:
         text = "The study has spent its ten tests, so only people enrolled since the last counted."
@@ -93,9 +101,16 @@ def caveats(card: ModelCard) -> list[str]:
         lines.append(f"Not scored: {people(origin.copies)} whose frames copy someone else's.")
     if origin.unlabelled:
         lines.append(f"Left out: {people(origin.unlabelled)} with no settled label.")
+    subject = {Task.GEL: "gel column", Task.HEMOLYSIS: "tube"}.get(card.task)
+    if origin.unusable:
+        lines.append(
+            f"Left out: {count(origin.unusable, 'picture')} with no {subject} to be found."
+        )
+    if subject and card.preprocessing.subject == "anything":
+        lines.append(f"No {subject} was found in most pictures, so they were used whole.")
     if card.blood_groups and len(card.targets) == 1:
         lines.append("RhD is not predicted: training needs both positive and negative people.")
-    if card.targets[0].evidence.found:
+    if card.targets[0].evidence.found and card.task is Task.FINGER:
         lines.append(allowed_for(origin))
     if origin.evidence_test:
         lines.append(tests_spent(origin))
@@ -110,7 +125,7 @@ def what_to_collect(card: ModelCard) -> list[str]:
         more = max(math.ceil(so_far / 2), MIN_NAMED - so_far, sum(first.shortfall.values()))
         among = ", ".join(f"{number} {name}" for name, number in first.shortfall.items())
         lines.append(f"At least {more} more people{', among them ' * bool(among)}{among}.")
-        if first.evidence.comparable_people < first.record.people / 2:
+        if card.task is Task.FINGER and first.evidence.comparable_people < first.record.people / 2:
             lines.append("Mix the groups on each day.")
     if card.blood_groups:
         rhd = card.targets[1:]

@@ -3,6 +3,7 @@
 from hemalux.wording.models import QUESTION_TITLES, record, what_to_collect
 from hemalux_domain.model_card import ModelCard
 from hemalux_domain.reading import Answer, Question, Reading, Status, class_name
+from hemalux_domain.task import Task
 
 RESEARCH_ONLY = "For research only. Not for transfusion."
 UNPROVEN = "Unproven prediction"
@@ -36,16 +37,18 @@ def subheading(reading: Reading) -> str:
 
 def explanation(reading: Reading, card: ModelCard) -> str:
     if reading.status is Status.UNFAMILIAR:
+        subject = {Task.FINGER: "finger", Task.GEL: "column", Task.HEMOLYSIS: "tube"}[card.task]
         return (
             "This is unlike the images that the model was trained on. "
-            "Check the finger and the light, and use the same kind of camera."
+            f"Check the {subject} and the light, and use the same kind of camera."
         )
     if reading.status is Status.NO_EVIDENCE:
         return f"What to collect next: {' '.join(what_to_collect(card))}"
     target = card.targets[0]
     if reading.status is Status.NAMED:
         right = target.naming.named - target.naming.wrong
-        return f"Answers this sure were right for {right} of {target.naming.named} unseen people."
+        unit = "images" if target.record.owners else "people"
+        return f"Answers this sure were right for {right} of {target.naming.named} unseen {unit}."
     if target.naming.stopped:
         return target.naming.obstacles[0]
     if target.may_name:

@@ -65,7 +65,8 @@ def imported_images(done: "ImportedImages") -> str:
 
 def copied(done: "Merged") -> str:
     gone = f" Removed {people(done.withdrawn)} who withdrew." * bool(done.withdrawn)
-    return _contents(done) + gone
+    pictures = f" Also {count(done.cards, 'card')} and {count(done.samples, 'sample')}."
+    return _contents(done) + pictures * bool(done.cards or done.samples) + gone
 
 
 def verified(found: "Verification") -> str:

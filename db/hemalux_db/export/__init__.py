@@ -5,12 +5,14 @@ from pathlib import Path
 
 from hemalux_db.export import arrays, imagefolder, sheets
 from hemalux_db.export.record import ScanRecord, Tally, split_of
-from hemalux_db.selection import Subjects
+from hemalux_db.picture_set import write_picture_set
+from hemalux_db.selection import Subjects, labelled_pictures
 from hemalux_db.study import Study
 from hemalux_domain.cohort import Exported, ExportFormat, Selection
 from hemalux_domain.errors import InputError
 from hemalux_domain.files import new_folder
 from hemalux_domain.progress import Progress, quietly
+from hemalux_domain.task import Task
 
 _OLDEST_AGE_SHOWN = 90  # the very old are few enough to be recognised
 
@@ -45,6 +47,17 @@ def export_study(
         _WRITERS[kind](out, records)
     study.trail.note("exported", f"{tally.scans} scans as {kind}")
     return Exported(len(tally.people), tally.scans, tally.frames, subjects.unlabelled)
+
+
+def export_pictures(
+    study: Study, out: Path, task: Task, selection: Selection, progress: Progress = quietly
+) -> Exported:
+    """Wells or tubes, as an image set."""
+    pictures = labelled_pictures(study, task, selection, "Exporting", progress)
+    with new_folder(out) as draft:
+        done = write_picture_set(draft, pictures, study.simulated)
+    study.trail.note("exported", f"{done.frames} pictures for {task}")
+    return done
 
 
 def _records(study: Study, subjects: Subjects, full_size: bool) -> Iterator[ScanRecord]:

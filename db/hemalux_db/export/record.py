@@ -74,15 +74,3 @@ def split_of(person_id: str) -> str:
     """From the id alone, so a person stays in their split as the study grows."""
     place = int.from_bytes(hashlib.sha256(person_id.encode()).digest()[:4]) % 100
     return SPLITS[(place >= 70) + (place >= 85)]
-
-
-def csv_cells(values: Iterable[object]) -> list[object]:
-    """Text that a spreadsheet would run as a formula gets an apostrophe. Numbers are left alone."""
-
-    def cell(value: object) -> object:
-        if isinstance(value, bool):
-            return str(value).lower()
-        risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{value}" if risky else value
-
-    return list(map(cell, values))

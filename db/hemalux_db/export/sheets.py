@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from hemalux_db.export.record import COLUMNS, DICTIONARY, ScanRecord, csv_cells
+from hemalux_db.export.record import COLUMNS, DICTIONARY, ScanRecord
+from hemalux_db.tables import csv_cells
 from hemalux_domain.files import new_file
 
 

@@ -36,7 +36,7 @@ def backdrop(rng: np.random.Generator, height: int, width: int, clutter: int = 0
     for _ in range(clutter):
         thing, kind = scene.copy(), rng.integers(5)
         start = rng.uniform(0, (width, height))
-        first, second = (np.int32(p).tolist() for p in (start, start + rng.normal(0, size / 2, 2)))
+        first, second = np.array([start, start + rng.normal(0, size / 2, 2)], int).tolist()
         colour = tuple(rng.uniform(0, 1, 3) if rng.random() < 0.5 else [rng.random()] * 3)
         if kind == 0:
             cv2.rectangle(thing, first, second, colour, -1)

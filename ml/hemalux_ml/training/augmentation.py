@@ -1,23 +1,26 @@
-"""The finger paper's list: flipping, cropping, rotation, zoom, translation and colour jitter."""
+"""The papers' list: flipping, cropping, rotation, zoom, translation and colour jitter."""
 
 import cv2
 import numpy as np
 
-from hemalux_domain.images import FRAME_SIDE, Pixels
+from hemalux_domain.images import Pixels
+from hemalux_domain.task import Task
 
 
-def augment(frames: Pixels, rng: np.random.Generator) -> Pixels:
+def augment(frames: Pixels, task: Task, rng: np.random.Generator) -> Pixels:
     """One mildly altered copy of each frame."""
-    middle = (FRAME_SIDE - 1) / 2
+    # A band, a pellet or a sediment lies at the frame's very end, and must stay in view.
+    degrees, most_zoom, down_px = (10, 1.1, 2) if task is Task.FINGER else (3, 1.0, 0.5)
+    height, width = frames.shape[1:3]
+    middle = ((width - 1) / 2, (height - 1) / 2)
+    border = cv2.BORDER_REFLECT if task is Task.FINGER else cv2.BORDER_REPLICATE
     copies = np.empty(frames.shape, np.float32)
     for copy, frame in zip(copies, frames, strict=True):
-        move = cv2.getRotationMatrix2D(
-            (middle, middle), rng.uniform(-10, 10), rng.uniform(0.9, 1.1)
-        )
-        move = move + np.outer(rng.uniform(-2, 2, 2), (0, 0, 1))
+        turn, zoom = rng.uniform(-degrees, degrees), rng.uniform(0.9, most_zoom)
+        shift = rng.uniform(-1, 1, 2) * (2, down_px)
+        move = cv2.getRotationMatrix2D(middle, turn, zoom) + np.outer(shift, (0, 0, 1))
         mirrored = frame[:, ::-1] if rng.random() < 0.5 else frame
-        size = (FRAME_SIDE, FRAME_SIDE)
-        copy[:] = cv2.warpAffine(mirrored, move, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+        copy[:] = cv2.warpAffine(mirrored, move, (width, height), None, cv2.INTER_CUBIC, border)
     copies *= rng.uniform(0.95, 1.05, (len(frames), 1, 1, 1))
     copies *= rng.uniform(0.98, 1.02, (len(frames), 1, 1, 3))
     return copies.round().clip(0, 255).astype(np.uint8)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.cohort import Cohort, Member, labels_vary_within_people
 from hemalux_domain.errors import InputError
 from hemalux_domain.images import Pixels
 from hemalux_domain.reading import Question
+from hemalux_domain.task import Task
 from hemalux_ml.copies import merge_copies
 from hemalux_ml.runtime import Floats
 
@@ -36,6 +37,8 @@ class Truth:
     """Where its classes lie among a network's scores."""
     of: Indices
     """Each person's class, or `UNKNOWN`."""
+    missing: tuple[str, ...] = ()
+    """Classes that there are in the world, and that nobody here has."""
 
     def one_hot(self, people: Indices) -> Floats:
         """A row of zeros where the class is unknown."""
@@ -53,7 +56,11 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """Here, people are positions among `members`. Wells and samples may share an owner."""
+
+    task: Task
     members: tuple[Member, ...]
+    owners: Indices
     truths: tuple[Truth, ...]
     frames: Pixels
     """Everyone's frames, person after person."""
@@ -63,7 +70,7 @@ class Experiment:
     """One frame of each person's first visit, because `predict` may be given only one."""
     folds: Indices
     blocks: Indices
-    """People with the same number share a day, a station, a rig and a sex."""
+    """People with the same number share a day, a station, a rig and a sex; wells, a card."""
     ages: Floats
     """NaN where not recorded."""
 
@@ -97,7 +104,8 @@ class Experiment:
 
 def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
     members = merge_copies(cohort)
-    truths = _truths(replace(cohort, members=members))
+    merged = replace(cohort, members=members)
+    truths, owners = _truths(merged), numbered(merged.owners)
     if not truths:
         copies = len(cohort.members) - len(members)
         kinds = "ABO groups" if cohort.blood_groups else "classes"
@@ -106,29 +114,38 @@ def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
             f"Collect more: there are {len(members)}, all alike"
             + (f", and {copies} whose frames are copies of theirs." if copies else ".")
         )
+    if not owners.any():
+        raise InputError("Testing needs a second person, and all of these are one's. Collect more.")
+    # A person's wells and samples go where their first does.
+    firsts = np.unique(owners, return_index=True)[1]
+    by_card = cohort.task is not Task.FINGER and labels_vary_within_people(members)
     counts = np.array([len(member.frames) for member in members])
     starts = np.cumsum(counts) - counts
     return Experiment(
+        task=cohort.task,
         members=members,
+        owners=owners,
         truths=truths,
         frames=np.concatenate([member.frames for member in members]),
         starts=starts,
         counts=counts,
         scored_frames=starts + rng.integers([member.first_frames for member in members]),
-        folds=make_folds([member.day for member in members], rng),
-        blocks=make_blocks(members),
+        folds=make_folds([members[first].day for first in firsts], rng)[owners],
+        blocks=owners if by_card else make_blocks(members),
         ages=np.array([member.age for member in members], float),
     )
 
 
-def make_folds(days: Sequence[int | None], rng: np.random.Generator) -> Indices:
+def make_folds(
+    days: Sequence[int | None], rng: np.random.Generator, count: int | None = None
+) -> Indices:
     """Folds of about equal size, made without a look at the labels. Days stay whole if they can."""
     by_day = len(set(days) - {None}) >= _MIN_DAYS_TO_HOLD_OUT
     units = numbered(
         [day if by_day and day is not None else ("alone", index) for index, day in enumerate(days)]
     )
     sizes = np.bincount(units)
-    filled = np.zeros(min(len(sizes), 10 if len(days) < 1000 else 5), int)
+    filled = np.zeros(min(len(sizes), count or (10 if len(days) < 1000 else 5)), int)
     fold_of_unit = np.zeros_like(sizes)
     for unit in np.lexsort([rng.random(len(sizes)), -sizes]):
         fold_of_unit[unit] = filled.argmin()
@@ -154,8 +171,8 @@ def _truths(cohort: Cohort) -> tuple[Truth, ...]:
     """A class with nobody in it is left out, and so is a question with one answer for everyone."""
     truths: list[Truth] = []
     for question, answers in cohort.answers().items():
-        given = set(answers)
-        classes = tuple(name for name in question.classes or sorted(given) if name in given)
+        given, possible = set(answers), cohort.classes(question)
+        classes = tuple(name for name in possible if name in given)
         if len(classes) > MAX_CLASSES:
             raise InputError(
                 f"There are {len(classes)} different labels, and the limit is {MAX_CLASSES}. "
@@ -165,5 +182,6 @@ def _truths(cohort: Cohort) -> tuple[Truth, ...]:
             break
         first = truths[-1].columns.stop if truths else 0
         of = np.array([classes.index(answer) if answer else UNKNOWN for answer in answers])
-        truths.append(Truth(question, classes, slice(first, first + len(classes)), of))
+        missing = tuple(name for name in possible if name not in given)
+        truths.append(Truth(question, classes, slice(first, first + len(classes)), of, missing))
     return tuple(truths)

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from hemalux_domain.progress import Progress
-from hemalux_ml.recipes import Recipe
+from hemalux_ml.recipes.recipe import Backbone, Descent, Schedule
 from hemalux_ml.runtime import Floats, Network
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import smooth
 from hemalux_ml.training.kernel import kernel_smoother
+from hemalux_ml.training.lesson import Lesson
 
-_EPOCHS = 3
-_LEARNING_RATE = 1e-3
+_PLAN = Descent(epochs=3, schedule=Schedule.COSINE)
 _MOST_PEOPLE = 2000
 _NOTHING_TO_GAIN = 0.99
 
@@ -20,7 +20,7 @@ _NOTHING_TO_GAIN = 0.99
 def try_fine_tuning(
     experiment: Experiment,
     tuners: Indices,
-    recipe: Recipe,
+    backbone: Backbone,
     weights: Path | None,
     frozen: Network,
     emphasis: Floats | None,
@@ -41,14 +41,16 @@ def try_fine_tuning(
     if np.mean(before.argmax(axis=1) == truth.of[judges]) >= _NOTHING_TO_GAIN:
         return None, "Fine-tuning was not tried: the frozen network left nothing to gain."
 
-    from hemalux_ml.training import descent, networks
+    from hemalux_ml.training import descent, onnx_export
 
-    module = descent.new_classifier(experiment, recipe, weights, rng)
-    descent.teach(module, experiment, taught, _EPOCHS, _LEARNING_RATE, True, rng, progress)
+    lesson = Lesson.of(experiment, taught)
+    module = descent.new_classifier(lesson, backbone, weights, rng)
+    descent.teach(module, lesson, _PLAN, rng, progress)
     after = estimates(descent.run(module, frames)[0].cpu().numpy())
     wanted = truth.one_hot(judges)
     gains = np.square(before - wanted).sum(axis=1) - np.square(after - wanted).sum(axis=1)
     tried = f"Fine-tuning was tried on {len(people)} people who are never scored"
     if gains.mean() <= 2 * gains.std() / np.sqrt(len(gains)):
         return None, f"{tried}, and did not clearly help."
-    return networks.to_onnx(module.body, "features"), f"{tried}. It helped, and is used."
+    tuned = onnx_export.to_onnx(module.body, frames.shape[1:], "features")
+    return tuned, f"{tried}. It helped, and is used."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hemalux_domain.images import Pixels
 from hemalux_ml.runtime import Floats
 from hemalux_ml.training.experiment import Indices
 
@@ -38,6 +39,18 @@ class Epoch:
 
 
 @dataclass(frozen=True, eq=False)
+class Generated:
+    """A GAN's images, which are taught with and never scored, and what came of teaching them."""
+
+    images: Pixels
+    answers: Indices
+    tested: Indices
+    right_with: np.ndarray
+    right_without: np.ndarray
+    """For each of the tested, on the first question. Nothing is chosen by these."""
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     network: bytes
     """ONNX, from the model's input to `scores` and `novelty`."""
@@ -49,6 +62,9 @@ class Fit:
     epochs: tuple[Epoch, ...] = ()
     choices: tuple[str, ...] = ()
     """What was tried inside the training folds, and how it came out."""
+    generated: Generated | None = None
+    familiar_within: float | None = None
+    """Where the network's novelty has a scale of its own."""
 
     @property
     def tested(self) -> Indices:

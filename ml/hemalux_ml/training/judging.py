@@ -21,13 +21,14 @@ class HeldOut:
     people: Indices
     actual: Indices
     probabilities: Floats
+    owners: Indices
 
     @property
     def right(self) -> np.ndarray:
         return self.probabilities.argmax(axis=1) == self.actual
 
 
-def held_out(truth: Truth, rounds: Sequence[Round]) -> HeldOut:
+def held_out(truth: Truth, rounds: Sequence[Round], owners: Indices) -> HeldOut:
     """Each round is calibrated without its own people."""
     probabilities: list[list[float]] = []
     for each in rounds:
@@ -37,30 +38,39 @@ def held_out(truth: Truth, rounds: Sequence[Round]) -> HeldOut:
     people = np.concatenate([each.people for each in rounds])
     order = np.argsort(people)
     order = order[truth.of[people[order]] != UNKNOWN]
-    return HeldOut(people[order], truth.of[people[order]], np.array(probabilities)[order])
+    people = people[order]
+    return HeldOut(people, truth.of[people], np.array(probabilities)[order], owners[people])
 
 
 def judge(truth: Truth, fit: Fit, held: HeldOut, evidence: Evidence, identified: bool) -> Target:
     size = len(truth.classes)
     confusion = np.zeros((size, size), int)
     np.add.at(confusion, (held.actual, held.probabilities.argmax(axis=1)), 1)
-    scored = confusion.sum(axis=1)
+    scored, owners = confusion.sum(axis=1), len(np.unique(held.owners))
+    record = Record(
+        people=len(held.actual),
+        right=int(confusion.trace()),
+        commonest=truth.classes[scored.argmax()],
+        commonest_people=int(scored.max()),
+        owners=owners if owners < len(held.actual) else None,
+    )
     return Target(
         question=truth.question,
         classes=truth.classes,
         people_by_class=tuple(np.bincount(truth.of[truth.of != UNKNOWN]).tolist()),
         calibration=fit_calibration(fit.final_scores[:, truth.columns], truth.one_hot(fit.tested)),
         rule_out_below=rule_out_below(held.probabilities, truth.one_hot(held.people)),
-        record=Record(
-            people=len(held.actual),
-            right=int(confusion.trace()),
-            commonest=truth.classes[scored.argmax()],
-            commonest_people=int(scored.max()),
-        ),
+        record=record,
         confusion=tuple(tuple(row) for row in confusion.tolist()),
         evidence=evidence,
         naming=judge_naming(
-            truth.question, truth.classes, held.probabilities, held.actual, identified=identified
+            truth.question,
+            truth.classes,
+            held.probabilities,
+            held.actual,
+            identified=identified,
+            missing=truth.missing,
+            independence=record.independence,
         ),
     )
 

@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from hemalux_domain.person import age_band
+from hemalux_ml.intervals import mcnemar
 from hemalux_ml.runtime import Floats
 from hemalux_ml.training.cores import side_by_side
-from hemalux_ml.training.experiment import UNKNOWN, Experiment, Truth, make_folds, numbered
+from hemalux_ml.training.experiment import UNKNOWN, Experiment, Indices, Truth, make_folds, numbered
 from hemalux_ml.training.fit import Fit, smooth
 from hemalux_ml.training.judging import HeldOut
 
@@ -25,6 +26,7 @@ class ClassScore:
     people: int
     precision: float | None
     recall: float | None
+    specificity: float | None
     f1: float | None
     auc: float | None
 
@@ -47,6 +49,7 @@ def class_scores(held: HeldOut) -> list[ClassScore]:
                 people=have,
                 precision=_ratio(both, given),
                 recall=_ratio(both, have),
+                specificity=_ratio(len(has) - have - given + both, len(has) - have),
                 f1=_ratio(2 * both, have + given) if have else None,
                 auc=_ratio(float(wins), have * (len(has) - have)),
             )
@@ -62,6 +65,12 @@ def mean_of(values: list[float | None]) -> float | None:
 def log_loss(held: HeldOut) -> float | None:
     chances = held.probabilities[np.arange(len(held.actual)), held.actual]
     return _ratio(float(-np.log(chances.clip(1e-12)).sum()), len(chances))
+
+
+def paired_p(first_right: np.ndarray, second_right: np.ndarray, owners: Indices) -> float:
+    """McNemar's exact test. Someone with several answers counts once, for whichever got more."""
+    leads = np.bincount(owners, first_right * 1.0 - second_right)
+    return mcnemar(int((leads > 0).sum()), int((leads < 0).sum()))
 
 
 def traits_of(experiment: Experiment) -> dict[str, list[str | None]]:
@@ -100,7 +109,8 @@ def circumstances_baseline(
     everyone = experiment.everyone
     ones = np.ones(len(everyone))
     design = sparse.hstack([sparse.csr_array((ones, (everyone, level))) for level in levels], "csr")
-    folds, told = make_folds([None] * len(everyone), rng) % 5, np.zeros(len(everyone), int)
+    folds = make_folds([None] * (experiment.owners.max() + 1), rng)[experiment.owners] % 5
+    told = np.zeros(len(everyone), int)
     for fold in np.unique(folds):
         taught, tested = everyone[folds != fold], everyone[folds == fold]
         weights = [lsqr(design[taught], column, damp=2.0)[0] for column in truth.centred(taught).T]

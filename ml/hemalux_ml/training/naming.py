@@ -1,8 +1,10 @@
 """Whether a model's confident answers were right often enough, in every group, to be given."""
 
+import math
+
 import numpy as np
 
-from hemalux_domain.blood_group import Abo, Rhd
+from hemalux_domain.blood_group import Rhd
 from hemalux_domain.model_card import (
     MAX_ERROR,
     MAX_ERROR_IN_CLASS,
@@ -23,8 +25,10 @@ def judge_naming(
     truth: Indices,
     *,
     identified: bool = True,
+    missing: tuple[str, ...] = (),
+    independence: float = 1.0,
 ) -> Naming:
-    """From held-out people, one frame each."""
+    """From held-out people, one frame each. For `independence`, see `Record`."""
     told = probabilities.argmax(axis=1)
     sure = probabilities.max(axis=1) >= NAMING_PROBABILITY
     mistaken = sure & (told != truth)
@@ -35,13 +39,13 @@ def judge_naming(
         obstacles.append(
             "Without a person_id for each image, it may only have learnt to recognise people."
         )
-    if not shown_below(wrong, named, MAX_ERROR):
+    if not shown_below(math.ceil(wrong * independence), int(named * independence), MAX_ERROR):
         obstacles.append(
-            f"It was sure of {named} people and wrong about {wrong}, "
+            f"It was sure {named} times and wrong about {wrong}, "
             f"which does not show an error rate under {MAX_ERROR:.0%}."
         )
-    if question is Question.ABO:  # or someone of the missing group would be named as another
-        obstacles += [f"It has seen nobody of group {abo}." for abo in Abo if abo not in classes]
+    if missing:  # or one of these would be named as another
+        obstacles.append(f"It has never seen {' or '.join(missing)}.")
     for index, name in enumerate(classes):
         shown = class_name(question, name)
         given, have = sure & (told == index), truth == index

@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 
@@ -11,24 +10,28 @@ from hemalux_domain import __version__
 from hemalux_domain.cohort import Cohort
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import new_id
+from hemalux_domain.images import equalised
 from hemalux_domain.ledger import UNCOUNTED, Allowance
 from hemalux_domain.model_card import ModelCard, Preprocessing, Provenance, person_marks
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_ml.model_file import ModelFile
-from hemalux_ml.recipes import Body, Recipe
+from hemalux_ml.recipes.recipe import Body, Head, Recipe
 from hemalux_ml.training.cores import one_blas_thread
 from hemalux_ml.training.evidence import Shuffling, find_evidence, frozen, refitting
 from hemalux_ml.training.experiment import Experiment, lay_out
 from hemalux_ml.training.fit import Fit
 from hemalux_ml.training.frozen import fit_frozen
 from hemalux_ml.training.judging import HeldOut, familiar_within, held_out, judge
+from hemalux_ml.training.set_aside import fit_set_aside
 from hemalux_ml.training.voltage import fit_voltage
+from hemalux_ml.training.workshop import Workshop
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     """The model, and what lies behind its card. The last two have an entry for each question."""
 
+    recipe: Recipe
     file: ModelFile
     experiment: Experiment
     fit: Fit
@@ -41,40 +44,41 @@ class Trained:
 def train(
     cohort: Cohort,
     recipe: Recipe,
+    workshop: Workshop,
     *,
-    cache: Path,
     seed: int = 0,
-    weights_folder: Path | None = None,
     allowance: Allowance = UNCOUNTED,
     one_split: bool = False,
     progress: Progress = quietly,
 ) -> Trained:
     """`one_split` tests every recipe on the same people after the same teaching, to compare."""
     started = time.perf_counter()
-    if recipe.body is Body.NONE:
-        cohort = with_voltage(cohort)
+    workshop.begin_recipe()
+    backbone = recipe.backbone
+    preprocessing = replace(cohort.preprocessing, equalised=recipe.equalise)
+    if backbone.body is Body.NONE:
+        cohort, preprocessing = with_voltage(cohort), Preprocessing("volts")
     rng = np.random.default_rng(seed)
     experiment = lay_out(cohort, rng)
-    weights = _weights_in(weights_folder, recipe)
+    if recipe.equalise:
+        experiment = replace(experiment, frames=equalised(experiment.frames))
     splits = [experiment.set_aside()] if one_split else experiment.fold_by_fold()
     progress("Loading the network", 0.0)
-    if recipe.body is Body.NONE:
+    if backbone.body is Body.NONE:
         fit = fit_voltage(experiment, splits)
-    elif recipe.epochs:
-        from hemalux_ml.training.end_to_end import fit_end_to_end
-
-        fit = fit_end_to_end(experiment, recipe, weights, rng, progress)
+    elif recipe.head is Head.KERNEL:
+        fit = fit_frozen(experiment, backbone, splits, workshop, rng, progress)
     else:
-        fit = fit_frozen(experiment, recipe, splits, weights, cache, rng, progress)
+        fit = fit_set_aside(experiment, recipe, workshop, rng, progress)
 
     shufflings = _shuffle(experiment, fit, allowance.only_since, rng, progress)
-    held = tuple(held_out(truth, fit.rounds) for truth in experiment.truths)
+    held = tuple(held_out(truth, fit.rounds, experiment.owners) for truth in experiment.truths)
     model_id = new_id("M", blocks=2)
     card = ModelCard(
         id=model_id,
-        task="finger",
+        task=cohort.task,
         simulated=cohort.simulated,
-        preprocessing=Preprocessing("volts" if recipe.body is Body.NONE else "frames"),
+        preprocessing=preprocessing,
         targets=tuple(
             judge(
                 truth,
@@ -85,12 +89,12 @@ def train(
             )
             for truth, own, test in zip(experiment.truths, held, shufflings, strict=True)
         ),
-        familiar_within=familiar_within(fit.rounds),
+        familiar_within=fit.familiar_within or familiar_within(fit.rounds),
         provenance=_provenance(cohort, experiment, recipe, seed, allowance),
-        trained_on=person_marks(model_id, (member.person_id for member in cohort.members)),
+        trained_on=person_marks(model_id, {member.person_id for member in cohort.members}),
     )
-    seconds = time.perf_counter() - started
-    return Trained(ModelFile(card, fit.network), experiment, fit, seconds, held, shufflings)
+    seconds = time.perf_counter() - started + workshop.seconds_saved
+    return Trained(recipe, ModelFile(card, fit.network), experiment, fit, seconds, held, shufflings)
 
 
 def with_voltage(cohort: Cohort) -> Cohort:
@@ -135,10 +139,10 @@ def _provenance(
         trained_at=datetime.now(UTC),
         hemalux_version=__version__,
         recipe=recipe.name,
-        network=recipe.network,
-        pretrained=recipe.pretrained,
+        network=recipe.backbone.network,
+        pretrained=recipe.backbone.pretrained,
         seed=seed,
-        people=len(cohort.members),
+        people=cohort.people,
         frames=len(experiment.frames),
         days=len({member.day for member in members} - {None}),
         recorded=tuple(
@@ -152,13 +156,5 @@ def _provenance(
         selection=cohort.selection,
         evidence_test=allowance.number,
         verdict_stands=allowance.standing is not None,
+        unusable=cohort.unusable,
     )
-
-
-def _weights_in(folder: Path | None, recipe: Recipe) -> Path | None:
-    if folder is None or not recipe.pretrained:
-        return None
-    file = folder / "model.safetensors"  # never a checkpoint: loading one can run code
-    if not file.is_file():
-        raise InputError(f"There is no {file}. Fetch it from huggingface.co/timm/{recipe.network}.")
-    return file

@@ -13,19 +13,15 @@ from hemalux.ui.job_bar import JobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux.ui.person_form import SOURCES
-from hemalux.ui.selection_form import SelectionForm
 from hemalux.ui.sheets import Sheet
+from hemalux.ui.study.export_sheet import ExportSheet
 from hemalux.ui.study.roster_sheet import RosterSheet
-from hemalux_db.export import export_study
 from hemalux_db.image_import import import_images
 from hemalux_db.verification import Verification, verify
-from hemalux_domain.cohort import ExportFormat
 from hemalux_domain.person import LabelSource
 from hemalux_domain.progress import Progress
 
 T = TypeVar("T")
-
-_FORMATS = dict(zip(ExportFormat, ("Image folder", "NPZ", "CSV", "XLSX"), strict=True))
 
 
 class DataTab(Page):
@@ -50,7 +46,7 @@ class DataTab(Page):
                 self.images,
                 self.merge,
             ),
-            _group("Out", "Labelled scans for research, without names or contacts.", self.export),
+            _group("Out", "Labelled images for research, without names or contacts.", self.export),
             _group(
                 "Safe",
                 f"{automatic}Keep one on another disk.",
@@ -117,30 +113,7 @@ class DataTab(Page):
         self._job_bar.run(lambda job: verify(self._study.database, job.progress), then)
 
     def _ask_export(self) -> None:
-        kind, size = (
-            Choice("Format", _FORMATS),
-            Choice("Frames", {False: "32×32", True: "Full size"}),
-        )
-        kind.set_value(ExportFormat.IMAGEFOLDER)
-        size.set_value(False)
-        narrowing = SelectionForm(self.kiosk)
-
-        def accept(sheet: Sheet) -> None:
-            with self.kiosk.reporting():
-                chosen, full_size = kind.value() or ExportFormat.IMAGEFOLDER, bool(size.value())
-                selection, study = narrowing.read(), self._study
-                sheet.dismiss()
-                name = f"{study.name}-export.{chosen}".removesuffix(".imagefolder")
-                if out := file_dialogs.to_save(self, "Name the export", name):
-                    self._run(
-                        lambda bar: export_study(
-                            study, out, chosen, selection, full_size=full_size, progress=bar
-                        ),
-                        lambda done: wording.exported(done, out, study.simulated),
-                    )
-
-        body = column(row((field("Format", kind), 2), (field("Frames", size), 1)), narrowing)
-        sheet = Sheet("Export", body, "Choose where…", accept, wide=True)
+        sheet = ExportSheet(self.kiosk, self._run)
         self.kiosk.sheets.open(sheet, sheet.accept)
 
 

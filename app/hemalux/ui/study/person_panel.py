@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QWidget
 from hemalux import studies, wording
 from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.people_list import PeopleList
+from hemalux.ui.people_list import ask_person
 from hemalux.ui.person_form import SOURCES, PersonForm
 from hemalux.ui.pictures import FrameGrid
 from hemalux.ui.sheets import Sheet
+from hemalux.ui.study.lab_records import show_lab_records
 from hemalux.ui.text_entry import TextEntry
 from hemalux.ui.volunteer_sheets import show_slip
 from hemalux_domain.errors import InputError
@@ -36,8 +37,13 @@ class PersonPanel(QWidget):
         self.labels = button("Labels", self._show_labels)
         self.slip = button("Slip", self._show_slip)
         self.withdraw = button("Withdraw…", self._withdraw)
+        self.records = button("Cards and samples", self._show_records)
         self._actions = panel(
-            row(self.scan, self.edit, self.labels, self.slip, self.withdraw, spacing=5)
+            column(
+                row(self.scan, self.edit, self.slip, self.withdraw, spacing=5),
+                row(self.labels, self.records, spacing=5),
+                spacing=5,
+            )
         )
         self.caption, self.frames = label("", "muted"), FrameGrid()
         self.earlier = button("‹", lambda: self._show_scan(self._place - 1))
@@ -138,25 +144,25 @@ class PersonPanel(QWidget):
                 lambda: studies.withdraw(study, person.id), f"Withdrew {person.id}.", sheet
             )
 
-        text = f"Their details, scans and labels are deleted for good. {wording.WITHDRAWAL_LIMITS}"
+        text = f"Their details, images and labels are deleted for good. {wording.WITHDRAWAL_LIMITS}"
         self._kiosk.sheets.open(
             Sheet(f"Withdraw {self._name.text()}?", label(text), "Withdraw", accept, role="danger")
         )
 
     def _move(self) -> None:
-        scan, kiosk = self._scans[self._place], self._kiosk
-        people = PeopleList(kiosk)
-        people.refresh()
+        scan, scans = self._scans[self._place], self._kiosk.study.scans
 
-        def accept(sheet: Sheet) -> None:
-            owner = people.person
-            if owner is None or owner.id == scan.person_id:
-                kiosk.report(InputError("Choose the other person first."))
-            else:
-                done = f"Moved the scan to {owner.details.name or owner.id}."
-                self._change(lambda: kiosk.study.scans.move(scan.id, owner.id), done, sheet)
+        def move(owner: Person) -> str:
+            if owner.id == scan.person_id:
+                raise InputError("Choose the other person first.")
+            scans.move(scan.id, owner.id)
+            return f"Moved the scan to {owner.details.name or owner.id}."
 
-        kiosk.sheets.open(Sheet("Whose finger is this?", people, "Move the scan", accept), people)
+        ask_person(self._kiosk, "Whose finger is this?", "Move the scan", move, self._changed)
+
+    def _show_records(self) -> None:
+        assert self._person
+        show_lab_records(self._kiosk, self._person, self.changed.emit)
 
     def _delete(self) -> None:
         scan, scans = self._scans[self._place], self._kiosk.study.scans
@@ -171,11 +177,14 @@ class PersonPanel(QWidget):
         def then(result: object) -> None:
             if sheet:
                 sheet.dismiss()
-            self.changed.emit()
-            self._kiosk.tell(done)
-            self.scan.setFocus()
+            self._changed(done)
 
         if sheet:
             sheet.work(self._kiosk.jobs, change, then)
         else:
             self._kiosk.jobs.start(lambda job: change(), then)
+
+    def _changed(self, done: str) -> None:
+        self.changed.emit()
+        self._kiosk.tell(done)
+        self.scan.setFocus()

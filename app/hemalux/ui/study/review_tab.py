@@ -1,4 +1,4 @@
-"""People whose labels conflict. They stay out of training and exports until that is settled."""
+"""What needs a second look: labels that conflict, and cards from hemolysed samples."""
 
 from functools import partial
 
@@ -6,11 +6,16 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from hemalux import wording
 from hemalux.ui.controls import button, card, column, label, panel, refill, row, scrolling
+from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
+from hemalux.ui.study.lab_records import card_record
+from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.person import Label, LabelEntry, Person
 
 _MOST_SHOWN = 20
+
+_Conflict = tuple[Person, list[LabelEntry]]
 
 
 class ReviewTab(Page):
@@ -23,23 +28,33 @@ class ReviewTab(Page):
         self.setLayout(column(self._summary, (self._area, 1)))
 
     def enter(self) -> None:
-        people = self.kiosk.study.people
+        people, cards = self.kiosk.study.people, self.kiosk.study.cards
 
-        def find() -> tuple[int, list[tuple[Person, list[LabelEntry]]]]:
-            found = people.in_conflict()
-            return len(found), [(each, people.history(each.id)) for each in found[:_MOST_SHOWN]]
+        def find(job: Job) -> tuple[int, list[_Conflict], list[tuple[Person, StoredCard]]]:
+            found, flagged = people.in_conflict(), [c for c in cards.flagged() if c.group]
+            conflicts = [(each, people.history(each.id)) for each in found[:_MOST_SHOWN]]
+            return (
+                len(found),
+                conflicts,
+                [(people.get(c.person_id), c) for c in flagged[-_MOST_SHOWN:]],
+            )
 
-        self.kiosk.jobs.start(lambda job: find(), lambda found: self._show(*found))
+        self.kiosk.jobs.start(find, lambda found: self._show(*found))
 
-    def _show(self, total: int, conflicts: list[tuple[Person, list[LabelEntry]]]) -> None:
+    def _show(
+        self, total: int, conflicts: list[_Conflict], flagged: list[tuple[Person, StoredCard]]
+    ) -> None:
         self._summary.setText(
             f"Labels disagree for {wording.people(total)}, left out of training and exports. "
             "Check the records or test again, then keep the right one."
             if total
             else "No labels conflict. A result that disagrees with an earlier one will wait here."
         )
-        content = panel(column(*(self._conflict(*each) for each in conflicts), None))
-        refill(self._area, content)
+        parts = [self._conflict(*each) for each in conflicts]
+        with self.kiosk.reporting():
+            for person, stored in flagged:
+                parts += [_who(person), card_record(self.kiosk, stored, self.enter)]
+        refill(self._area, panel(column(*parts, None)))
 
     def _conflict(self, person: Person, history: list[LabelEntry]) -> QWidget:
         def keep(text: str, known: Label | None) -> QPushButton:
@@ -53,8 +68,7 @@ class ReviewTab(Page):
             for entry in history
             if entry.label and not entry.replaced
         ]
-        who = label(" · ".join(filter(None, (person.details.name, person.id))), "heading")
-        return card(column(row((who, 1), keep("Keep none", None)), *choices, spacing=6))
+        return card(column(row((_who(person), 1), keep("Keep none", None)), *choices, spacing=6))
 
     def _settle(self, person: Person, known: Label | None) -> None:
         def then(settled: Person) -> None:
@@ -64,3 +78,7 @@ class ReviewTab(Page):
         self._area.setFocus()
         people = self.kiosk.study.people
         self.kiosk.jobs.start(lambda job: people.label(person.id, known, settling=True), then)
+
+
+def _who(person: Person) -> QWidget:
+    return label(" · ".join(filter(None, (person.details.name, person.id))), "heading")

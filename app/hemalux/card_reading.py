@@ -1,0 +1,123 @@
+"""From a photo of a gel card to its groups, and from a person's confirmation to a label."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from hemalux_domain.errors import InputError
+from hemalux_domain.gel.card import KeptWell, StoredCard
+from hemalux_domain.gel.grade import Grade, Graded
+from hemalux_domain.gel.layout import Layout
+from hemalux_domain.gel.typing_rules import (
+    CardStatus,
+    Typing,
+    is_settled,
+    positive_from,
+    type_card,
+    well_concerns,
+)
+from hemalux_domain.images import Picture, Pixels
+from hemalux_ml.gel.dyes import Order, order_of
+from hemalux_ml.gel.grader import Grader, together
+from hemalux_ml.gel.well_finder import Column, NoCard, WellFinder
+
+if TYPE_CHECKING:
+    from hemalux_db.study import Study
+
+# The second cut looks well above the gel, so that a band which lies higher is not missed.
+_HEADROOMS = (0.2, 0.5)
+_ORDER_DOUBTS = {
+    Order.UNKNOWN: "The dyes do not show which end is the first well. Check the wells' names.",
+    Order.OTHER_CARD: "The dyes are not where this layout has them. Check the layout.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ReadWell:
+    outline: list[complex]
+    """Its corners in the photo, as x + iy."""
+    crop: Pixels
+    suggested: Graded
+    corrected: Grade | None = None
+
+    @property
+    def graded(self) -> Graded:
+        return Graded.by_eye(self.corrected) if self.corrected else self.suggested
+
+
+@dataclass(frozen=True, eq=False)
+class CardReading:
+    layout: Layout
+    simulated: bool
+    wells: tuple[ReadWell, ...] = ()
+    """In the layout's order. There are none where the photo could not be read."""
+    problem: str = ""
+    """Why there are no wells, or why their order is in doubt."""
+
+    @property
+    def samples(self) -> tuple[Typing, ...]:
+        if not self.wells:
+            return (Typing(CardStatus.INVALID, reasons=(self.problem,)),) * len(self.layout.samples)
+        grades = [well.graded for well in self.wells]
+        return type_card(self.layout, grades, [self.problem] if self.problem else [])
+
+    def concerns(self, place: int) -> list[str]:
+        weakest = positive_from(self.layout, self.layout.wells[place].role)
+        return well_concerns(self.wells[place].graded, weakest)
+
+    def with_grade(self, place: int, grade: Grade) -> "CardReading":
+        wells = list(self.wells)
+        wells[place] = replace(wells[place], corrected=grade)
+        return replace(self, wells=tuple(wells))
+
+    def with_order(self, *, reverse: bool) -> "CardReading":
+        """A person has looked at the card, and says which end is which."""
+        if not self.wells:
+            return self
+        return replace(self, wells=self.wells[:: -1 if reverse else 1], problem="")
+
+
+def read_card(picture: Picture, layout: Layout, grader: Grader) -> CardReading:
+    photo = picture.pixels
+    try:
+        columns = _finder().find(photo, len(layout.wells))
+    except NoCard as error:
+        return CardReading(layout, picture.simulated, problem=str(error))
+    order = order_of(photo, columns, [well.dye for well in layout.wells])
+    wells = [_read_well(photo, column, grader) for column in columns]
+    wells = wells[::-1] if order is Order.MIRRORED else wells
+    return CardReading(layout, picture.simulated, tuple(wells), _ORDER_DOUBTS.get(order, ""))
+
+
+def grader_of(study: "Study") -> Grader:
+    from hemalux.models import active_model
+    from hemalux_domain.task import Task
+
+    return Grader(active_model(study, Task.GEL))
+
+
+def confirm_card(study: "Study", reading: CardReading, sample: int, person_id: str) -> StoredCard:
+    """Keeps that person's wells, and gives them a label if the wells are typed."""
+    layout = reading.layout
+    if sample not in layout.samples:
+        raise InputError(f"The layout '{layout.name}' has no sample {sample}. Choose another.")
+    if reading.problem:  # or the wells could be someone else's
+        raise InputError(f"Nothing was kept. {reading.problem}")
+    kept = []
+    for place in layout.places_of(sample):
+        well, role = reading.wells[place], layout.wells[place].role
+        settled = is_settled(well.graded, positive_from(layout, role))
+        grade = well.graded.grade if settled else None
+        kept.append(KeptWell(role, grade, well.suggested.grade, well.crop))
+    group = reading.samples[sample - 1].group
+    return study.cards.add(person_id, layout.name, kept, group, simulated=reading.simulated)
+
+
+def _read_well(photo: Pixels, column: Column, grader: Grader) -> ReadWell:
+    cuts = [column.cut(photo, headroom) for headroom in _HEADROOMS]
+    return ReadWell(column.corners(_HEADROOMS[0]).tolist(), cuts[0], together(grader.grade(cuts)))
+
+
+@cache
+def _finder() -> WellFinder:
+    return WellFinder()

@@ -1,0 +1,220 @@
+"""Commands that read gel cards."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hemalux import wording
+from hemalux.cli import output
+from hemalux.cli.documents import Document
+from hemalux.cli.options import JsonOption, PersonOption, StudyOption, YesOption, confirm, opened
+from hemalux_domain.errors import InputError
+from hemalux_domain.gel.card import StoredCard
+from hemalux_domain.gel.grade import Graded, parse_grade
+from hemalux_domain.gel.layout import DEFAULT_LAYOUT
+from hemalux_domain.gel.typing_rules import CardStatus, well_concerns
+from hemalux_domain.images import read_picture
+from hemalux_domain.progress import tracked
+
+if TYPE_CHECKING:
+    from hemalux.card_reading import CardReading
+    from hemalux_ml.gel.grader import Grader
+
+app = typer.Typer()
+gel = typer.Typer(help="Read gel cards, and keep their groups as labels.", no_args_is_help=True)
+app.add_typer(gel, name="gel", rich_help_panel="Cards and samples")
+
+LayoutOption = Annotated[str, typer.Option(help="See 'hemalux gel layouts'.")]
+ModelOption = Annotated[Path | None, typer.Option(help="Your own grader's file.")]
+
+
+@gel.command()
+def grade(
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE...")],
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Grade pictures of single columns, upright and cut close."""
+    grader, documents = _grader(model), list[Document]()
+    with output.progress_bar() as progress:
+        for name in tracked(images, "Grading", progress):
+            (graded,) = grader.grade([read_picture(Path(name)).pixels])
+            documents.append({"file": name, **_well_document(graded, well_concerns(graded))})
+    output.table(as_json, documents, ("file", "grade", "review", "reasons"), "")
+
+
+@gel.command()
+def read(
+    photo: Path,
+    layout: LayoutOption = DEFAULT_LAYOUT,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Read a whole card from a photo. Nothing is stored."""
+    reading = _read(photo, layout, _grader(model))
+    typed = any(each.group for each in reading.samples)
+    notices = [*[wording.NOT_A_LABEL_YET] * typed, *[wording.SIMULATED_READING] * reading.simulated]
+    output.result(as_json, _document(reading), *_lines(reading), *notices, wording.RESEARCH_ONLY)
+
+
+@gel.command("confirm")
+def confirm_card(
+    photo: Path,
+    location: StudyOption,
+    person_id: PersonOption,
+    layout: LayoutOption = DEFAULT_LAYOUT,
+    sample: Annotated[int | None, typer.Option(min=1, help="Which of the card's people.")] = None,
+    grade: Annotated[
+        list[str] | None, typer.Option(metavar="WELL=GRADE", help="Such as anti_d=3+.")
+    ] = None,
+    reverse: Annotated[
+        bool | None,
+        typer.Option("--reversed/--as-named", help="Vouch for the order that 'gel read' gave."),
+    ] = None,
+    no_group: Annotated[
+        bool, typer.Option("--no-group", help="Keep the wells of a card that is not typed.")
+    ] = False,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a card's group a person's label, and keep their wells. The photo is not kept."""
+    from hemalux import card_reading
+
+    with opened(location) as study:
+        person = study.people.get(person_id)
+        reading = _read(photo, layout, card_reading.grader_of(study))
+        reading = reading if reverse is None else reading.with_order(reverse=reverse)
+        reading = _corrected(reading, grade or [])
+        samples = reading.layout.samples
+        if (sample := sample or (1 if len(samples) == 1 else 0)) not in samples:
+            raise InputError(f"Say whose wells to keep: --sample, from 1 to {len(samples)}.")
+        output.say("\n".join(_lines(reading)))
+        typing = reading.samples[sample - 1]
+        if typing.status is not CardStatus.TYPED and not no_group:
+            raise InputError(
+                "The card is not typed, so nothing was kept. Settle its reasons first."
+            )
+        confirm(f"Are these the wells of {person.id}, rightly graded?", yes, final=False)
+        card = card_reading.confirm_card(study, reading, sample, person.id)
+        output.result(as_json, _stored(card), wording.card_kept(card, study.people.get(person.id)))
+
+
+@gel.command()
+def cards(
+    location: StudyOption,
+    person: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the cards that were confirmed."""
+    with opened(location) as study:
+        found = list(map(_stored, study.cards.of(person and study.people.get(person).id)))
+    columns = ("card_id", "person_id", "at", "group", "layout", "flagged")
+    output.table(as_json, found, columns, "No cards yet. Keep one with 'hemalux gel confirm'.")
+
+
+@gel.command()
+def delete(
+    card_id: str, location: StudyOption, yes: YesOption = False, as_json: JsonOption = False
+) -> None:
+    """Delete a card's wells, and take back the label that it gave."""
+    with opened(location) as study:
+        confirm(f"Delete card {card_id}?", yes)
+        study.cards.delete(card_id)
+    output.result(as_json, {"deleted": card_id}, f"Deleted {card_id}.")
+
+
+@gel.command()
+def layouts(as_json: JsonOption = False) -> None:
+    """List the card layouts that this station knows."""
+    from hemalux.layouts import find_layout, layout_names
+
+    found: list[Document] = [
+        {"layout": each.name, "title": each.title, "wells": each.well_names}
+        for each in map(find_layout, layout_names())
+    ]
+    output.table(as_json, found, ("layout", "wells"), "")
+
+
+@gel.command()
+def add_layout(file: Path, as_json: JsonOption = False) -> None:
+    """Add your own card's layout from a TOML file. It takes the file's name."""
+    from hemalux import layouts
+
+    added = layouts.add_layout(file)
+    told = f"Added {added.name}. Check it against the card: {' '.join(added.well_names)}."
+    output.result(as_json, {"layout": added.name, "wells": added.well_names}, told)
+
+
+def _grader(model: Path | None) -> "Grader":
+    from hemalux_ml.gel.grader import Grader
+    from hemalux_ml.model import Model
+    from hemalux_ml.model_file import read_model_file
+
+    return Grader(Model(read_model_file(model)) if model else None)
+
+
+def _read(photo: Path, layout: str, grader: "Grader") -> "CardReading":
+    from hemalux.card_reading import read_card
+    from hemalux.layouts import find_layout
+
+    return read_card(read_picture(photo), find_layout(layout), grader)
+
+
+def _corrected(reading: "CardReading", corrections: list[str]) -> "CardReading":
+    names = reading.layout.well_names
+    for name, _, grade in (each.partition("=") for each in corrections if reading.wells):
+        if (name := name.strip().casefold()) not in names:
+            raise InputError(f"This layout has no well '{name}'. It has {', '.join(names)}.")
+        reading = reading.with_grade(names.index(name), parse_grade(grade))
+    return reading
+
+
+def _document(reading: "CardReading") -> Document:
+    layout = reading.layout
+    return {
+        "samples": [
+            vars(each) | {"group": each.group and str(each.group)} for each in reading.samples
+        ],
+        "wells": [
+            {"name": layout.well_names[place], "sample": layout.wells[place].sample}
+            | {"outline": [(round(z.real), round(z.imag)) for z in well.outline]}
+            | _well_document(well.graded, reading.concerns(place))
+            for place, well in enumerate(reading.wells)
+        ],
+        "layout": layout.name,
+        "simulated": reading.simulated,
+        "notice": wording.RESEARCH_ONLY,
+    }
+
+
+def _well_document(graded: Graded, concerns: list[str]) -> Document:
+    return {
+        "grade": graded.grade,
+        "review": bool(concerns),
+        "reasons": [f"It {concern}." for concern in concerns],
+        "probabilities": graded.probabilities,
+    }
+
+
+def _lines(reading: "CardReading") -> list[str]:
+    grades = [well.graded.symbol for well in reading.wells]
+    lines = [output.in_columns([reading.layout.well_names, grades])] if grades else []
+    for number, typing in enumerate(reading.samples, 1):
+        whose = f"Sample {number}: " * (len(reading.samples) > 1)
+        lines.append(whose + wording.typing_headline(typing))
+        lines += [f"  {line}" for line in (*typing.reasons, *typing.notes)]
+    return lines
+
+
+def _stored(card: StoredCard) -> Document:
+    return {
+        "card_id": card.id,
+        "person_id": card.person_id,
+        "at": card.at.isoformat(timespec="seconds"),
+        "author": card.author,
+        "group": card.group and str(card.group),
+        "layout": card.layout,
+        "sample_id": card.sample and card.sample.id,
+        "flagged": card.flagged,
+    }

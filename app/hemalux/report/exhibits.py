@@ -1,0 +1,85 @@
+"""The hemolysis paper's figures: the GAN's samples, equalisation, and feature maps."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hemalux import wording
+from hemalux.report import plots
+from hemalux_domain.images import Pixels, brightness, encode_png, equalised
+from hemalux_domain.task import Task
+from hemalux_ml.runtime import Network
+from hemalux_ml.training.experiment import UNKNOWN
+from hemalux_ml.training.graphs import with_feature_maps
+from hemalux_ml.training.measures import paired_p
+from hemalux_ml.training.trainer import Trained
+
+_IN_A_ROW = 10
+_MOST_ROWS = 12
+_LAYERS_SHOWN = 3
+_MOST_AVERAGED = 200
+_FEWEST_AVERAGED = 5  # a model's file outlives a withdrawal, so it shows no one person
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Images as data addresses, by caption."""
+
+    galleries: dict[str, str]
+    plots: dict[str, str] = field(default_factory=dict)
+    verdict: str = ""
+
+
+def generated(trained: Trained) -> Exhibit | None:
+    made, experiment = trained.fit.generated, trained.experiment
+    if made is None:
+        return None
+    galleries = {}
+    for answers in np.unique(made.answers, axis=0)[:_MOST_ROWS]:
+        pairs = zip(experiment.truths, answers, strict=True)
+        name = "".join(truth.classes[answer] for truth, answer in pairs if answer != UNKNOWN)
+        own = made.images[(made.answers == answers).all(axis=1)]
+        galleries[f"Generated as {name}: {len(own)}"] = _row(list(own[:_IN_A_ROW]))
+    counts = (int(made.right_with.sum()), int(made.right_without.sum()), len(made.tested))
+    p = paired_p(made.right_with, made.right_without, experiment.owners[made.tested])
+    return Exhibit(galleries, verdict=wording.generated_verdict(*counts, p))
+
+
+def inner_workings(trained: Trained) -> Exhibit | None:
+    experiment, preprocessing = trained.experiment, trained.file.card.preprocessing
+    truth = experiment.truths[0]
+    people = np.flatnonzero(truth.of == np.bincount(truth.of).argmax())[:_MOST_AVERAGED]
+    wanted = experiment.task is Task.HEMOLYSIS or preprocessing.equalised
+    if not wanted or len(people) < _FEWEST_AVERAGED:
+        return None
+    before = np.stack([experiment.members[person].frames[0] for person in people])
+    after = equalised(before)
+    averages = [each.mean(axis=0).astype(np.uint8) for each in (before, after)]
+    use = "used" if preprocessing.equalised else "not used by this recipe"
+    histograms = plots.brightness_histograms(brightness(before), brightness(after))
+    galleries = {
+        f"The average '{truth.classes[truth.of[people[0]]]}', and equalised": _row(averages)
+    }
+    graph, layers = with_feature_maps(trained.file.network, _LAYERS_SHOWN)
+    given = averages[preprocessing.equalised][None]
+    for depth, (maps,) in enumerate(Network(graph).run(given, *layers) if layers else (), 1):
+        caption = f"Feature maps, depth {depth} of {len(layers)}: the liveliest of {len(maps)}"
+        liveliest = maps[np.argsort(-maps.std(axis=(1, 2)))[:_IN_A_ROW]]
+        galleries[caption] = _row([_in_grey(each) for each in liveliest])
+    return Exhibit(galleries, {f"Equalisation, {use}": histograms})
+
+
+def _in_grey(values: np.ndarray) -> Pixels:
+    levels = 255 * (values - values.min()) / (np.ptp(values) + 1e-9)
+    return np.stack([levels.astype(np.uint8)] * 3, axis=-1)
+
+
+def _row(images: Sequence[Pixels]) -> str:
+    """Always ten places wide, so that every row is shown at one scale."""
+    blank, gap = np.full_like(images[0], 255), max(1, images[0].shape[1] // 16)
+    places = [*images, *[blank] * (_IN_A_ROW - len(images))]
+    spaced = [np.pad(each, ((0, 0), (0, gap), (0, 0)), constant_values=255) for each in places]
+    png = encode_png(np.hstack(spaced), simulated=False)
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

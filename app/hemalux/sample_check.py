@@ -1,0 +1,49 @@
+"""From a photo of a tube to its degree of hemolysis, and into a person's record."""
+
+from dataclasses import dataclass
+
+from hemalux.models import active_model
+from hemalux_db.study import Study
+from hemalux_domain.errors import InputError
+from hemalux_domain.images import Picture
+from hemalux_domain.model_card import ModelCard
+from hemalux_domain.reading import Reading
+from hemalux_domain.sample import Hemolysis, StoredSample
+from hemalux_domain.task import Task
+from hemalux_ml.framing import frame_of, usual_preprocessing
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedSample:
+    frame: Picture
+    """The tube, cut out of the photo."""
+    reading: Reading | None
+    model: ModelCard | None
+    """Both are None where the study has no hemolysis model."""
+
+    def require_something_to_keep(self, label: Hemolysis | None) -> None:
+        if label is None and self.reading is None:
+            raise InputError("There is no model to grade the tube, so say what you see in it.")
+
+
+def check_sample(study: Study, photo: Picture) -> CheckedSample:
+    frame = frame_of(photo.pixels, usual_preprocessing(Task.HEMOLYSIS))
+    if frame is None:
+        raise InputError(
+            "No tube of blood was found. Photograph one tube, upright, with its bottom in view, "
+            "against a plain, light background."
+        )
+    tube, model = Picture(frame, photo.simulated), active_model(study, Task.HEMOLYSIS)
+    if model is None:
+        return CheckedSample(tube, None, None)
+    (reading,) = model.read_each([model.frame(photo.pixels)], [photo.simulated])
+    return CheckedSample(tube, reading, model.card)
+
+
+def keep_sample(
+    study: Study, checked: CheckedSample, person_id: str, label: Hemolysis | None
+) -> tuple[StoredSample, int]:
+    """With the number of that person's cards that it flags."""
+    checked.require_something_to_keep(label)
+    kept = study.samples.add(person_id, checked.frame, label, checked.reading)
+    return kept, sum(card.flagged and card.sample == kept for card in study.cards.of(person_id))

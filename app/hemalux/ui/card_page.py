@@ -1,0 +1,180 @@
+"""Card: read a gel card, correct it, and confirm its group as a person's label."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from hemalux import layouts, wording
+from hemalux.card_reading import CardReading, confirm_card, grader_of, read_card
+from hemalux.simulation import simulated_card
+from hemalux.ui import file_dialogs, theme
+from hemalux.ui.controls import button, card, column, label, menu, panel, refill, row, scrolling
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.people_list import ask_person
+from hemalux.ui.photo_page import PhotoPage
+from hemalux.ui.pictures import Emblem
+from hemalux.ui.well_row import WellRow, ask_grade
+from hemalux_domain.gel.card import StoredCard
+from hemalux_domain.gel.grade import Grade
+from hemalux_domain.gel.typing_rules import CardStatus, Typing
+from hemalux_domain.images import Picture
+from hemalux_domain.person import Person
+from hemalux_domain.reading import Status
+
+_ADVICE = (
+    "Choose the card's layout above. Then photograph the whole card from the front, "
+    "against a plain, light background.\n\nThe photo is not stored."
+)
+_ADD_A_LAYOUT = "Add a layout from a file…"
+_EMBLEMS = {
+    CardStatus.TYPED: Status.NAMED,
+    CardStatus.REVIEW: Status.INCONCLUSIVE,
+    CardStatus.INVALID: Status.UNFAMILIAR,
+}
+
+
+class CardPage(PhotoPage[CardReading]):
+    title = "Card"
+
+    def __init__(self, kiosk: Kiosk) -> None:
+        super().__init__(kiosk, _ADVICE)
+        self._layout_name = layouts.layout_names()[0]
+        self._kept: dict[int, str] = {}
+        """Whose each confirmed sample is."""
+        self.confirm: dict[int, QPushButton] = {}
+        self.layouts, self.wells = menu("The card's layout"), WellRow()
+        self.as_named = button("The names are right", partial(self._vouch, False))
+        self.reverse = button("Reverse them", partial(self._vouch, True))
+        self._order = panel(row(self.as_named, self.reverse))
+        self._outcomes = scrolling(QWidget(), "What the card shows")
+        self._side = panel(column((self._outcomes, 1), self._order, spacing=6))
+        self._notice = label("", "warning")
+        self.setLayout(
+            column(
+                self.heading(self.layouts),
+                (row((self.photo, 1), (self._side, 1), spacing=12), 2),
+                (self.wells, 1),
+                self._notice,
+                spacing=8,
+            )
+        )
+        self.layouts.activated.connect(self._choose_layout)
+        self.wells.chosen.connect(self._ask_grade)
+
+    def enter(self) -> None:
+        self._list_layouts()
+        super().enter()
+
+    def examiner(self) -> Callable[[Picture], CardReading]:
+        layout, study = layouts.find_layout(self._layout_name), self.kiosk.study
+        return lambda picture: read_card(picture, layout, grader_of(study))
+
+    def simulator(self) -> Callable[[], Picture]:
+        return partial(simulated_card, layouts.find_layout(self._layout_name))
+
+    def forget(self) -> None:
+        self._kept = {}
+        super().forget()
+
+    def refresh(self) -> None:
+        super().refresh()
+        reading, self.confirm = self.result, {}
+        simulated = f" {wording.SIMULATED_READING}" * bool(reading and reading.simulated)
+        self._notice.setText(wording.RESEARCH_ONLY + simulated)
+        self._side.setVisible(reading is not None)
+        self.wells.show_wells(reading, locked=set(self._kept))
+        if reading is None or self.picture is None:
+            return
+        self._order.setVisible(bool(reading.wells and reading.problem))
+        shown = reading.samples if reading.wells else reading.samples[:1]
+        outcomes = (self._outcome(reading, *each) for each in enumerate(shown, 1))
+        refill(self._outcomes, panel(column(*outcomes, None, spacing=6)))
+        outlines = [(well.outline, well.graded.symbol) for well in reading.wells]
+        self.photo.show_outlines(outlines, self.picture.pixels.shape[1])
+
+    def _outcome(self, reading: CardReading, sample: int, typing: Typing) -> QWidget:
+        status, several = _EMBLEMS[typing.status], len(reading.samples) > 1 and reading.wells
+        lead = row(
+            Emblem(2, theme.icon(status, theme.STATUS_COLOURS[status])),
+            label(f"Sample {sample}:" if several else "", "lead", wrap=False),
+            label(wording.typing_headline(typing), "title" if several else "headline", wrap=False),
+            None,
+            spacing=8,
+        )
+        lines = [*typing.reasons, *typing.notes]
+        if sample in self._kept:
+            lines = [f"✓ Kept for {self._kept[sample]}."]
+        elif not reading.problem:
+            words = ("Confirm…", "primary") if typing.group else ("Keep the wells…", "")
+            guarded = partial(self.kiosk.lock.guard, partial(self._ask_whose, sample))
+            self.confirm[sample] = button(words[0], guarded, words[1])
+            lead.addWidget(self.confirm[sample])
+            lines.append(wording.NOT_A_LABEL_YET if typing.group else "Tap a well to grade it.")
+        return card(
+            column(lead, label(" ".join(lines) if several else "\n".join(lines)), spacing=4)
+        )
+
+    def _list_layouts(self) -> None:
+        self.layouts.clear()
+        for name in layouts.layout_names():
+            with self.kiosk.reporting():
+                title = layouts.find_layout(name).title
+                self.layouts.addItem(f"{name}: {title}" if title else name, name)
+        self.layouts.addItem(_ADD_A_LAYOUT)
+        self.layouts.setCurrentIndex(self.layouts.findData(self._layout_name))
+
+    def _choose_layout(self) -> None:
+        if name := self.layouts.currentData():
+            self._use_layout(name)
+        else:
+            self._list_layouts()
+            self.kiosk.lock.guard(self._add_layout)
+
+    def _add_layout(self) -> None:
+        if file := file_dialogs.to_open(self, "A card's layout", file_dialogs.LAYOUTS):
+            with self.kiosk.reporting():
+                self._use_layout(layouts.add_layout(file).name)
+
+    def _use_layout(self, name: str) -> None:
+        self._layout_name = name
+        self._list_layouts()
+        if self.picture:
+            self.examine(self.picture)
+
+    def _vouch(self, reverse: bool) -> None:
+        assert self.result
+        self.result = self.result.with_order(reverse=reverse)
+        self.refresh()
+
+    def _ask_grade(self, place: int) -> None:
+        def then(grade: Grade) -> None:
+            if reading and self.result is reading:
+                self.result = reading.with_grade(place, grade)
+                self.refresh()
+
+        reading = self.result
+        assert reading
+        ask_grade(self.kiosk, reading, place, then)
+
+    def _ask_whose(self, sample: int) -> None:
+        reading, study = self.result, self.kiosk.study
+        if reading is None:
+            return
+
+        def keep(person: Person) -> tuple[StoredCard, Person]:
+            return confirm_card(study, reading, sample, person.id), study.people.get(person.id)
+
+        def kept(done: tuple[StoredCard, Person]) -> None:
+            stored, person = done
+            self._kept[sample] = person.details.name or person.id
+            self.refresh()
+            if len(self._kept) == len(reading.samples):
+                self.enter()
+            troubled = stored.flagged or person.in_conflict
+            self.kiosk.noticed.emit(wording.card_kept(stored, person), not troubled)
+
+        group = reading.samples[sample - 1].group
+        whose = f"sample {sample}" if len(reading.samples) > 1 else "this card"
+        action = f"Label as {group}" if group else "Keep with no group"
+        ask_person(self.kiosk, f"Whose is {whose}?", action, keep, kept)

@@ -1,0 +1,96 @@
+"""What the Card and Sample pages share: a photo is taken or opened, looked at, and forgotten."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from hemalux.ui import file_dialogs
+from hemalux.ui.camera_sheet import CameraSheet
+from hemalux.ui.controls import button, label, row
+from hemalux.ui.jobs import Job
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.page import Page
+from hemalux.ui.photo_view import PhotoView, for_showing
+from hemalux_domain.images import Picture, read_picture
+
+T = TypeVar("T")
+
+
+class PhotoPage(Page, Generic[T]):
+    """`T` is what the page makes of a photo."""
+
+    def __init__(self, kiosk: Kiosk, advice: str) -> None:
+        super().__init__(kiosk)
+        self.picture: Picture | None = None
+        self.result: T | None = None
+        self._job: Job | None = None
+        self.photo = PhotoView("The photo", advice)
+        self.take = button("Take a photo", self._take, "primary")
+        self.open = button("Open a photo…", lambda: kiosk.lock.guard(self._open))
+        self.clear = button("Clear", self.forget)
+        kiosk.lock.engaged.connect(self.forget)
+
+    def examiner(self) -> Callable[[Picture], T]:
+        """What to run on a photo, off the window's thread."""
+        raise NotImplementedError
+
+    def simulator(self) -> Callable[[], Picture]:
+        """What stands in for the camera in a simulated study."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        self.clear.setVisible(self.picture is not None)
+
+    def heading(self, *extras: QWidget) -> QBoxLayout:
+        title = label(self.title, "title", wrap=False)
+        shared = ((extra, 3) for extra in extras)
+        return row(title, *shared, (None, 1), self.clear, self.open, self.take)
+
+    def enter(self) -> None:
+        self.forget()
+        self.take.setFocus()
+
+    def leave(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._job = self.picture = self.result = None
+        self.photo.show_image(QImage())
+        self.refresh()
+
+    def _start(self, source: Callable[[], Picture]) -> None:
+        """The last result goes first, so that it can never stand in for one that fails."""
+        self.forget()
+        self.kiosk.tell("")
+        examiner = self.examiner()
+
+        def work(job: Job) -> tuple[Picture, QImage, T]:
+            picture = source()
+            return picture, for_showing(picture.pixels), examiner(picture)
+
+        def then(done: tuple[Picture, QImage, T]) -> None:
+            if self._job is job:
+                self.picture, image, self.result = done
+                self.photo.show_image(image)
+                self.refresh()
+
+        job = self._job = self.kiosk.jobs.start(work, then)
+
+    def examine(self, picture: Picture) -> None:
+        with self.kiosk.reporting():
+            self._start(lambda: picture)
+
+    def _take(self) -> None:
+        with self.kiosk.reporting():
+            if self.kiosk.study.simulated:
+                self._start(self.simulator())
+            else:
+                sheet = CameraSheet(self.kiosk, lambda seen: self.examine(Picture(seen, False)))
+                self.kiosk.sheets.open(sheet)
+
+    def _open(self) -> None:
+        if path := file_dialogs.to_open(self, "A photo", file_dialogs.PICTURES):
+            with self.kiosk.reporting():
+                self._start(lambda: read_picture(path))

@@ -1,0 +1,51 @@
+"""What is said about gel cards and samples."""
+
+from collections.abc import Mapping
+
+from hemalux.wording.collection import when
+from hemalux.wording.figures import count
+from hemalux_domain.gel.card import StoredCard
+from hemalux_domain.gel.typing_rules import CardStatus, Typing
+from hemalux_domain.person import Person
+from hemalux_domain.sample import Hemolysis, StoredSample
+
+NOT_A_LABEL_YET = "Not a label until somebody confirms it."
+FLAGGED = "Its sample is hemolysed, so type a fresh one."
+HOW_TO_GET_A_TUBE_MODEL = (
+    "No model ships, because tubes differ between laboratories. Label tubes by eye and keep them, "
+    "then train. Naming a grade takes about 40 of each kind."
+)
+
+
+def typing_headline(typing: Typing) -> str:
+    words = {CardStatus.REVIEW: "Review", CardStatus.INVALID: "Invalid"}
+    return words.get(typing.status, str(typing.group))
+
+
+def about_card(card: StoredCard) -> str:
+    text = f"{when(card.at)} · {card.group or 'no group'} · {card.layout} · {card.author}"
+    return f"{text}. {FLAGGED}" if card.flagged else text
+
+
+def about_sample(sample: StoredSample) -> str:
+    by_eye = sample.label and f"{sample.label} by eye"
+    status = sample.status and sample.status.replace("_", " ")
+    by_model = f"{sample.grade} by the model" if sample.grade else status and f"model: {status}"
+    return " · ".join(filter(None, (when(sample.at), by_eye, by_model)))
+
+
+def card_kept(card: StoredCard, person: Person) -> str:
+    who = person.details.name or person.id
+    text = f"Labelled {who} as {card.group}." if card.group else f"Kept the wells of {who}."
+    if card.group and person.in_conflict:
+        text += " That disagrees with an earlier label, and waits under Study, Review."
+    return f"{text} {FLAGGED}" if card.flagged else text
+
+
+def sample_kept(sample: StoredSample, who: str, flagged_cards: int) -> str:
+    text = f"Kept the sample of {who}: {about_sample(sample)}."
+    return text + f" It flags {count(flagged_cards, 'card')} read from it." * bool(flagged_cards)
+
+
+def labelled_tubes(counts: Mapping[Hemolysis, int]) -> str:
+    return "Labelled so far: " + ", ".join(f"{n} {kind}" for kind, n in counts.items()) + "."

@@ -1,0 +1,119 @@
+"""The gel cards that a person has confirmed, and the labels that come from them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, true
+
+from hemalux_db import pictures
+from hemalux_db.labels import add_labels, retract_label
+from hemalux_db.samples import samples_where
+from hemalux_db.schema import card, sample, well
+from hemalux_db.trail import Trail
+from hemalux_db.withdrawal import erase
+from hemalux_domain.blood_group import BloodGroup, parse_blood_group
+from hemalux_domain.errors import StudyError
+from hemalux_domain.gel.card import KeptWell, StoredCard
+from hemalux_domain.gel.grade import Grade
+from hemalux_domain.gel.layout import Role
+from hemalux_domain.ids import new_id, tidy_id
+from hemalux_domain.person import Label, LabelSource
+from hemalux_domain.sample import Hemolysis, sample_at
+
+
+class Cards:
+    def __init__(self, trail: Trail, *, simulated: bool) -> None:
+        self._trail, self._database = trail, trail.database
+        self._simulated = simulated
+
+    def add(
+        self,
+        person_id: str,
+        layout: str,
+        wells: Sequence[KeptWell],
+        group: BloodGroup | None,
+        *,
+        simulated: bool,
+    ) -> StoredCard:
+        """The wells and the label go in together. Without a `group` there is no label."""
+        pictures.refuse_simulated(picture=simulated, study=self._simulated)
+        row: dict[str, Any] = {"id": new_id("C"), "layout": layout}
+        rows = [
+            {"id": new_id("W"), "card_id": row["id"], "position": position}
+            | {"role": each.role, "grade": each.grade, "suggested": each.suggested}
+            | pictures.image_columns(each.pixels, self._simulated)
+            for position, each in enumerate(wells)
+        ]
+        with self._trail.changing() as change:
+            row |= pictures.filing(change, person_id)
+            _refuse_repeat(change.connection, [str(each["sha256"]) for each in rows])
+            if group:
+                label = Label(group, LabelSource.CARD, str(group))
+                (row["label_id"],) = add_labels(change, [(row["person_id"], label)])
+                row["blood_group"] = str(group)
+            change.connection.execute(insert(card), row)
+            change.connection.execute(insert(well), rows)
+            change.note("confirmed a card", row["person_id"], row["id"])
+            return _cards_where(change.connection, card.c.id == row["id"])[0]
+
+    def of(self, person_id: str | None = None) -> list[StoredCard]:
+        """One person's, or everyone's. Oldest first."""
+        chosen = card.c.person_id == tidy_id(person_id) if person_id else true()
+        with self._database.reading() as connection:
+            return _cards_where(connection, chosen)
+
+    def flagged(self) -> list[StoredCard]:
+        """Those that were read from a hemolysed sample."""
+        hemolysed = func.coalesce(sample.c.label, sample.c.grade) != Hemolysis.NONE
+        whose = card.c.person_id.in_(select(sample.c.person_id).where(hemolysed))
+        with self._database.reading() as connection:
+            return [each for each in _cards_where(connection, whose) if each.flagged]
+
+    def wells(self, card_id: str) -> list[KeptWell]:
+        query = select(well).where(well.c.card_id == card_id).order_by(well.c.position)
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        return [
+            KeptWell(
+                Role(row.role),
+                row.grade and Grade(row.grade),
+                row.suggested and Grade(row.suggested),
+                pictures.pixels_of(row),
+            )
+            for row in rows
+        ]
+
+    def delete(self, card_id: str) -> None:
+        """Its label goes with it."""
+        with self._trail.changing() as change:
+            row = pictures.require_row(change.connection, card, card_id)
+            erase(change, [row.id])
+            if row.label_id:
+                retract_label(change, row.person_id, row.label_id)
+            change.note("deleted a card", row.person_id, row.id)
+
+
+def _refuse_repeat(connection: Connection, hashes: list[str]) -> None:
+    """One photo under two people is a mix-up, and under one it is not a second result."""
+    query = select(card.c.person_id).join(well).where(well.c.sha256.in_(hashes))
+    if owner := connection.scalar(query.limit(1)):
+        raise StudyError(
+            f"These wells are already kept for {owner}. Check that this is the right photo, "
+            "or delete that card first."
+        )
+
+
+def _cards_where(connection: Connection, chosen: ColumnElement[bool]) -> list[StoredCard]:
+    tubes = defaultdict(list)
+    theirs = sample.c.person_id.in_(select(card.c.person_id).where(chosen))
+    for each in samples_where(connection, theirs):
+        tubes[each.person_id].append(each)
+    return [
+        StoredCard(
+            *(row.id, row.person_id, row.at, row.author, row.station, row.layout),
+            group=parse_blood_group(row.blood_group or ""),
+            sample=sample_at(row.at, tubes[row.person_id]),
+        )
+        for row in connection.execute(select(card).where(chosen).order_by(card.c.at))
+    ]

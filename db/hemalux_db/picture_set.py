@@ -1,0 +1,81 @@
+"""Image sets of wells or tubes, where one person's pictures may have different labels."""
+
+import csv
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hemalux_db.image_set import METADATA, Entry, number_days, tidy_labels
+from hemalux_db.tables import csv_cells
+from hemalux_domain.cohort import Cohort, Exported, LabelledPicture, as_scored
+from hemalux_domain.errors import InputError
+from hemalux_domain.gel.grade import parse_grade
+from hemalux_domain.images import Pixels, encode_png, read_picture
+from hemalux_domain.progress import Progress, tracked
+from hemalux_domain.sample import parse_hemolysis
+from hemalux_domain.task import Task
+
+_UNLABELLED = ("", "?", "na", "n/a", "unknown")  # "-" is a grade, and "none" a class
+
+
+def read_picture_set(
+    folder: Path,
+    entries: Sequence[Entry],
+    task: Task,
+    frame_of: Callable[[Pixels], Pixels | None],
+    progress: Progress,
+) -> Cohort:
+    labelled = [entry for entry in entries if entry.label.casefold() not in _UNLABELLED]
+    labels = _tidy({entry.label for entry in labelled}, task)
+    days = number_days({entry.day for entry in labelled} - {""})
+    pictures, simulated = [], any(entry.simulated for entry in entries)
+    for entry in tracked(labelled, "Reading images", progress):
+        picture = read_picture(entry.path)
+        simulated |= picture.simulated
+        if (frame := frame_of(picture.pixels)) is not None:
+            pictures.append(
+                entry.member(entry.owner(folder), labels[entry.label], frame[None], days)
+            )
+    everyone, with_labels = ({e.owner(folder) for e in some} for some in (entries, labelled))
+    return Cohort(
+        as_scored(pictures),
+        blood_groups=False,
+        simulated=simulated,
+        people_identified=any(entry.person_id for entry in entries),
+        unlabelled=len(everyone - with_labels),
+        task=task,
+        unusable=len(labelled) - len(pictures),
+    )
+
+
+def write_picture_set(
+    folder: Path, pictures: Iterable[LabelledPicture], simulated: bool
+) -> Exported:
+    people, count = set(), 0
+    with (folder / METADATA).open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["file_name", "label", "person_id", "day", "station", "simulated"])
+        for count, each in enumerate(pictures, 1):
+            name = f"{each.label}/{each.person_id}_{count:06}.png"
+            (folder / each.label).mkdir(exist_ok=True)
+            (folder / name).write_bytes(encode_png(each.pixels, simulated=simulated))
+            cells = (name, each.label, each.person_id, each.day, each.station, simulated)
+            table.writerow(csv_cells(cells))
+            people.add(each.person_id)
+    return Exported(len(people), 0, count)
+
+
+def _tidy(written: Collection[str], task: Task) -> dict[str, str]:
+    """The task's own classes in their one spelling. Where most are not, they are plain classes."""
+    parse = parse_grade if task is Task.GEL else parse_hemolysis
+    own = {}
+    for text in written:
+        with suppress(InputError):
+            own[text] = str(parse(text))
+    numbered = all(text.isdecimal() for text in written)  # as the classes of any set may be
+    if len(own) == len(written) or (2 * len(own) > len(written) and not numbered):
+        return {text: str(parse(text)) for text in sorted(written)}
+    labels, blood_groups = tidy_labels(written)
+    if blood_groups:
+        raise InputError(f"The labels are blood groups, not {task} classes. Leave out --task.")
+    return labels

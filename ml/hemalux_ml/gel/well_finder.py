@@ -1,0 +1,186 @@
+"""Finding a card's wells in a photo, whichever way it is turned.
+
+Red spots suggest rows. A network then looks along each row, both ways up, for the shape of a well:
+a chamber, a neck and a tip. So up and down come from the plastic, and never from the reactions.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+import hemalux_assets
+from hemalux_domain.errors import InputError
+from hemalux_domain.images import Pixels
+from hemalux_ml.gel.rows import likely_rows
+from hemalux_ml.gel.strip import CELL_PX, PITCH_PX, Strip, resampled
+from hemalux_ml.runtime import Network
+
+_SEARCHED_SIDE_PX = 1100
+_ROWS_TRIED = 5
+_SPARE_PITCHES = 4  # so that a well too many is seen
+_STRIP_HEIGHT_PX = 176
+_FEWEST_OF_A_CARD = 3
+_OFF_THE_LINE = 0.17  # of a pitch
+_LEAST_PITCH_PX = 30
+_WIDTH = 0.36  # of a pitch: a column, with a little beside it
+_BELOW_THE_TIP = 0.05  # of the gel's length
+_CROP_PX = (64, 176)
+
+
+class NoCard(InputError):
+    """The photo does not show one whole card of the kind that was chosen."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A well's place in the photo. Places and directions are x + iy."""
+
+    tip: complex
+    rise: complex
+    """From the tip to the gel's surface."""
+    step: complex
+    """To the next well."""
+
+    def corners(self, headroom: float, sideways: float = 0.0) -> np.ndarray:
+        """Clockwise from the top left. `headroom` is in gel lengths, `sideways` in pitches."""
+        across = self.step * (sideways + _WIDTH / 2 * np.array([-1, 1, 1, -1]))
+        return self.tip + across + self.rise * np.repeat([1 + headroom, -_BELOW_THE_TIP], 2)
+
+    def cut(self, photo: Pixels, headroom: float, sideways: float = 0.0) -> Pixels:
+        origin, right, _, bottom = self.corners(headroom, sideways)
+        across, down = (right - origin) / _CROP_PX[0], (bottom - origin) / _CROP_PX[1]
+        return resampled(photo, origin + (across + down) / 2, across, down, *_CROP_PX)
+
+
+@dataclass(frozen=True, eq=False)
+class _Row:
+    """From left to right, with the tips down."""
+
+    tips: np.ndarray
+    rises: np.ndarray
+    sureness: np.ndarray
+    rise_weights: np.ndarray
+
+    @property
+    def merit(self) -> float:
+        return float(self.sureness.sum())
+
+    @property
+    def step(self) -> complex:
+        line = self.tips[-1] - self.tips[0]
+        return complex(line / abs(line) * np.median(np.abs(np.diff(self.tips))))
+
+    def overlaps(self, other: "_Row") -> bool:
+        return bool(np.abs(self.tips[:, None] - other.tips).min() < 1.5 * abs(self.step))
+
+
+class WellFinder:
+    def __init__(self) -> None:
+        self._network = Network(hemalux_assets.well_spotter())
+
+    def find(self, photo: Pixels, wells: int) -> list[Column]:
+        """From left to right as the camera saw them, with the tips down. Raises `NoCard`."""
+        scale = max(1, round(max(photo.shape) / _SEARCHED_SIDE_PX))
+        height, width = (side // scale for side in photo.shape[:2])
+        if min(height, width) < PITCH_PX:
+            raise _no_card()
+        whole_blocks = photo[: height * scale, : width * scale]
+        small = cv2.resize(whole_blocks, (width, height), interpolation=cv2.INTER_AREA)
+        row = self._best_row(np.asarray(small), wells)
+        _check(row, wells, scale)
+        columns = _columns(row, scale)
+        corners = np.concatenate([column.corners(headroom=0.1) for column in columns])
+        slack = 0.03 * abs(columns[0].step)
+        for places, side in ((corners.real, photo.shape[1]), (corners.imag, photo.shape[0])):
+            if places.min() < -slack or places.max() > side + slack:
+                raise NoCard(
+                    "The photo cuts a well off. Take it again with the whole card in view."
+                )
+        return columns
+
+    def _best_row(self, photo: Pixels, wells: int) -> _Row:
+        guesses = islice(likely_rows(photo, wells), _ROWS_TRIED)
+        looks = (
+            self._look(photo, at, way * step, wells) for at, step in guesses for way in (1, -1)
+        )
+        rows = sorted(filter(None, looks), key=lambda row: -row.merit)
+        if not rows:
+            raise _no_card()
+        rough = rows[0]
+        middle = rough.tips.mean() + rough.rises.mean()
+        best = self._look(photo, middle, rough.step, len(rough.tips))
+        if best is None:
+            raise _no_card()
+        for rival in (row for row in rows[1:] if row.merit > 0.85 * best.merit):
+            if not rival.overlaps(best):
+                raise NoCard("The photo shows more than one card. Photograph one at a time.")
+            if (rival.step / best.step).real < 0:
+                raise NoCard("Which way up the card is cannot be told. Take a sharper photo.")
+        return best
+
+    def _look(self, photo: Pixels, middle: complex, step: complex, wells: int) -> _Row | None:
+        strip = Strip(middle, step, PITCH_PX * (wells + _SPARE_PITCHES), _STRIP_HEIGHT_PX)
+        ((maps,),) = self._network.run(strip.cut(photo)[None], "maps")
+        sureness = (1 + np.tanh(maps[0] / 2)) / 2
+        tips = strip.cells() + CELL_PX * (maps[1] + 1j * maps[2])
+        peaks: list[int] = []
+        for cell in np.argsort(-sureness, axis=None)[: (sureness > 0.5).sum()]:
+            if all(abs(tips.flat[cell] - tips.flat[other]) > PITCH_PX / 2 for other in peaks):
+                peaks.append(cell)
+        if len(peaks) < _FEWEST_OF_A_CARD:
+            return None
+        peaks.sort(key=lambda cell: tips.flat[cell].real)
+        cells = np.array(peaks)[_in_line(tips.flat[peaks], sureness.flat[peaks])]
+        if len(cells) < _FEWEST_OF_A_CARD:
+            return None
+        rises = CELL_PX * (maps[3] + 1j * maps[4]).flat[cells] * step / PITCH_PX
+        weights = np.exp(-2 * maps[5].flat[cells])
+        return _Row(strip.in_photo(tips.flat[cells]), rises, sureness.flat[cells], weights)
+
+
+def _in_line(tips: np.ndarray, sureness: np.ndarray) -> np.ndarray:
+    """Which of them lie on the best straight line. Others are of the next card in the rack."""
+    first, second = np.triu_indices(len(tips), 1)
+    directions = (tips[second] - tips[first]) / np.abs(tips[second] - tips[first])
+    on_line = (
+        np.abs(((tips - tips[first, None]) / directions[:, None]).imag) < _OFF_THE_LINE * PITCH_PX
+    )
+    return on_line[(on_line @ sureness).argmax()]
+
+
+def _check(row: _Row, wells: int, scale: int) -> None:
+    gaps = np.abs(np.diff(row.tips))
+    if len(row.tips) != wells:
+        raise NoCard(
+            f"The photo shows {len(row.tips)} wells, and the layout has {wells}. "
+            "Check the layout, and that no well is hidden or cut off."
+        )
+    if np.abs(np.log(gaps[1:] / gaps[:-1])).max() > 0.25:
+        raise NoCard("The wells are not evenly spaced, so one may be hidden. Take another photo.")
+    if gaps.min() * scale < _LEAST_PITCH_PX:
+        raise NoCard("The card is too small in the photo to be graded. Take it from closer.")
+
+
+def _columns(row: _Row, scale: int) -> list[Column]:
+    """Clear gel hardly shows its surface, so the wells that do show it speak for all."""
+    places = (row.tips - row.tips[0]) / row.step
+    along = places.real
+    tips = row.tips[0] + row.step * (along + 1j * _straight(along, places))
+    steps = np.gradient(along) * row.step
+    length = np.average(np.abs(row.rises / steps), weights=row.rise_weights)
+    rises = row.rises / np.abs(row.rises) * length * np.abs(steps)
+    tips = scale * tips + (scale - 1) * (0.5 + 0.5j)
+    return list(map(Column, tips.tolist(), (scale * rises).tolist(), (scale * steps).tolist()))
+
+
+def _straight(along: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Perspective keeps a row of tips straight, so a tip that was placed badly is put right."""
+    return np.polyval(np.polyfit(along, places.imag, 1), along)
+
+
+def _no_card() -> NoCard:
+    return NoCard(
+        "No gel card was found. Photograph it from the front, against a plain, light background."
+    )

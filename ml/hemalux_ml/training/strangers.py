@@ -1,0 +1,61 @@
+"""Pictures that are not a column, so that a grader can learn to say so."""
+
+import cv2
+import numpy as np
+
+from hemalux_domain.images import Pixels
+
+
+def strangers(frames: Pixels, count: int, rng: np.random.Generator) -> Pixels:
+    """Bad cuts of real columns, and pictures of nothing."""
+    height, width = frames.shape[1:3]
+    kinds = (_upside_down, _sideways, _several, _shapes, _shapes, _texture)
+    made = np.empty((count, height, width, 3), np.uint8)
+    for index, result in enumerate(made):
+        picture = kinds[index % len(kinds)](frames[rng.integers(len(frames), size=3)], rng)
+        picture = cv2.resize(np.ascontiguousarray(picture, np.float32), (width, height))
+        picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.2, 1.2))
+        result[:] = (picture + rng.normal(0, rng.exponential(2), picture.shape)).clip(0, 255)
+    return made
+
+
+def _upside_down(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    return columns[0, ::-1]
+
+
+def _sideways(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    return np.rot90(np.hstack(list(columns[: rng.integers(1, 4)])), rng.choice([1, 3]))
+
+
+def _several(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    """Neighbours side by side, or the gap between two."""
+    width, row = columns.shape[2], np.hstack(list(columns))
+    return row[:, width // 2 : round(width * rng.choice([1.5, rng.uniform(2.3, 3)]))]
+
+
+def _shapes(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    height, width = columns.shape[1:3]
+    picture = np.empty((height, width, 3), np.float32)
+    picture[:] = _colour(columns, rng)
+    for _ in range(rng.integers(1, 9)):
+        first, second = rng.integers(0, (width, height), (2, 2)).tolist()
+        colour, thickness = _colour(columns, rng).tolist(), int(rng.choice([-1, 1, 2, 4]))
+        if rng.random() < 0.6:
+            axes = rng.integers(2, width, 2).tolist()
+            cv2.ellipse(picture, first, axes, rng.uniform(0, 180), 0, 360, colour, thickness)
+        else:
+            cv2.rectangle(picture, first, second, colour, thickness)
+    return picture
+
+
+def _texture(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    cells = np.exp(rng.uniform(1, 4, 2)).astype(int)
+    grain = rng.normal(0, 1, (*cells, rng.choice([1, 3]))) * rng.uniform(10, 70)
+    return _colour(columns, rng) + grain
+
+
+def _colour(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    """Often one of the columns' own, or red, so that colour alone tells nothing."""
+    own = columns[0, rng.integers(columns.shape[1]), rng.integers(columns.shape[2])]
+    red = rng.uniform((90, 0, 0), (255, 70, 80))
+    return np.array((own, own, red, rng.uniform(0, 255, 3))[rng.integers(4)], float)
