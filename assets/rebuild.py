@@ -16,7 +16,7 @@ from hemalux_ml.training.well_spotter import MarkedCard, train_spotter
 
 MODELS = Path(__file__).parent / "hemalux_assets" / "models"
 DEMO_PEOPLE = {"strong": 6000, "weak": 2000, "none": 1000}
-GRADER_CARDS, GRADER_EPOCHS = 12_000, 14
+GRADER_CARDS, GRADER_EPOCHS = 11_000, 14
 SPOTTER_CARDS, SPOTTER_STEPS = 6000, 9000
 
 

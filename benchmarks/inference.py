@@ -1,12 +1,10 @@
 """One frame through the default model, against the paper's network in eager PyTorch."""
 
-import statistics
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
-from measure import HEMALUX, run
+from measure import HEMALUX, milliseconds, run
 from plain_torch import load_image, paper_network
 
 from hemalux_domain.images import read_picture
@@ -25,17 +23,6 @@ contestants = {
     "hemalux, frame to reading": lambda: model.read(frames, simulated=True),
     "eager PyTorch": lambda: network(tensor).softmax(1),
 }
-times_ms = {name: [] for name in contestants}
 with torch.inference_mode():
-    for _ in range(10):
-        for name, call in contestants.items():
-            time.sleep(0.2)  # until the other's threads have stopped spinning
-            for _ in range(100):
-                started = time.perf_counter()
-                call()
-                times_ms[name].append(1000 * (time.perf_counter() - started))
-
-ours, theirs = medians = [statistics.median(times) for times in times_ms.values()]
-for name, median in zip(contestants, medians, strict=True):
-    print(f"{name:<28}{median:6.2f} ms")
+    ours, theirs = milliseconds(contestants, repeats=100).values()
 print(f"{theirs / ours:.1f}× faster")

@@ -1,10 +1,12 @@
-"""Timing whole processes, side by side. Needs Linux or macOS."""
+"""Timing processes or calls, side by side. Needs Linux or macOS."""
 
 import os
 import statistics
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,3 +49,18 @@ def side_by_side(commands: dict[str, list[object]], repeats: int) -> dict[str, C
         )
         for name in commands
     }
+
+
+def milliseconds(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """Prints and gives the medians of ten alternating bursts, within this process."""
+    times_ms: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(10):
+        for name, call in calls.items():
+            time.sleep(0.2)  # until the other's threads have stopped spinning
+            times_ms[name] += [
+                1000 * each for each in timeit.repeat(call, number=1, repeat=repeats)
+            ]
+    medians = {name: statistics.median(times) for name, times in times_ms.items()}
+    for name, median in medians.items():
+        print(f"{name:<28}{median:7.2f} ms")
+    return medians

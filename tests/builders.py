@@ -2,11 +2,23 @@
 
 from datetime import UTC, datetime
 
+from functools import cache
+
 import cv2
 import numpy as np
 
+from hemalux.layouts import find_layout
+from hemalux_domain.gel.grade import Grade, parse_grade
+from hemalux_domain.gel.layout import Role
+from hemalux_domain.gel.card import KeptWell
+from hemalux_domain.blood_group import parse_blood_group
+from hemalux_domain.sample import Hemolysis
+from hemalux_domain.task import Task
+from hemalux_hardware.simulated.gel.photos import card_photo
+from hemalux_hardware.simulated.tube import tube_photo
+from hemalux_ml.framing import frame_of, usual_preprocessing
 from hemalux_domain.cohort import Cohort, Member
-from hemalux_domain.images import encode_png
+from hemalux_domain.images import Picture, encode_png
 from hemalux_domain.person import Details, LabelSource, parse_label
 from hemalux_domain.scan import CameraSettings, Digit, Hand, RigKind, RigSettings, Scan, Signal
 from hemalux_hardware.simulated.cohort import volunteers
@@ -72,6 +84,40 @@ def cohort(people, signal, seed, frames=2):
         for v in volunteers(people, signal, seed, frames)
     )
     return Cohort(members, blood_groups=True, simulated=True)
+
+
+@cache
+def tube_cohort(people, seed):
+    rng, kinds = np.random.default_rng(seed), list(Hemolysis)
+    usual = usual_preprocessing(Task.HEMOLYSIS)
+    frames = [(kinds[n % 3], frame_of(tube_photo(kinds[n % 3], rng), usual)) for n in range(people)]
+    members = tuple(
+        Member(f"T{n}", str(kind), frame[None])
+        for n, (kind, frame) in enumerate(frames)
+        if frame is not None
+    )
+    return Cohort(members, False, True, task=Task.HEMOLYSIS, preprocessing=usual)
+
+
+def card(grades, layout="abd-reverse", seed=0, dyes=None):
+    """A fair photo of a card with these grades, such as "4+ - 4+ - - 3+"."""
+    dyes = dyes or [well.dye for well in find_layout(layout).wells]
+    wells = [parse_grade(each) for each in grades.split()]
+    return card_photo(wells, dyes, np.random.default_rng(seed), harshness=0.2).pixels
+
+
+def keep_card(study, person, group="A+", seed=0, simulated=False):
+    grades = {Role.ANTI_A: Grade.FOUR, Role.ANTI_B: Grade.NEGATIVE, Role.ANTI_D: None}
+    wells = [
+        KeptWell(role, grade, Grade.TWO, noise(176, 64, seed=(seed, place)))
+        for place, (role, grade) in enumerate(grades.items())
+    ]
+    return study.cards.add(person.id, "own", wells, parse_blood_group(group), simulated=simulated)
+
+
+def keep_tube(study, person, kind="none", frame=None, simulated=False):
+    picture = Picture(noise(64, 64) if frame is None else frame, simulated)
+    return study.samples.add(person.id, picture, kind and Hemolysis(kind), None)
 
 
 def stored_bytes(study):

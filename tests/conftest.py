@@ -75,6 +75,16 @@ def trained(cache):
     return model_file
 
 
+@pytest.fixture(scope="session")
+def tube_model(cache):
+    """The default recipe on 300 simulated tubes."""
+    from hemalux_ml.recipes.recipe import OPTIMIZED
+    from hemalux_ml.training.trainer import train
+    from hemalux_ml.training.workshop import Workshop
+
+    return train(builders.tube_cohort(300, seed=1), OPTIMIZED, Workshop(cache)).file
+
+
 @dataclass
 class Run:
     code: int

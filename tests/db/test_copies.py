@@ -11,7 +11,7 @@ from hemalux_db.study import Study, open_copy, open_study, restore_study
 from hemalux_db.verification import verify
 from hemalux_domain.errors import Cancelled, StudyError
 from hemalux_domain.person import Details
-from tests.builders import enrol, label, stored_bytes
+from tests.builders import enrol, keep_card, keep_tube, label, stored_bytes
 
 sqlite_only = pytest.mark.parametrize("engine", ["sqlite"])
 
@@ -44,7 +44,11 @@ def automatic_backup(study):
 
 def traces(study, person):
     (scan,) = study.scans.of(person.id)
-    blobs = (scan.frames.tobytes(), *study.scans.full_size_pngs(scan.id))
+    with study.database.reading() as connection:
+        pictures = [
+            *connection.scalars(select(schema.well.c.png).union(select(schema.sample.c.png)))
+        ]
+    blobs = (scan.frames.tobytes(), *study.scans.full_size_pngs(scan.id), *pictures)
     return [
         b"zyzxqq",
         *(blob[start : start + 24] for blob in blobs for start in range(100, len(blob) - 24, 1500)),
@@ -57,6 +61,7 @@ def test_after_a_withdrawal_no_byte_of_the_person_is_left(study, monkeypatch, cr
     for number in range(60):
         enrol(study, name=f"Z{number}" * 30)
     person = enrol(study, "A+", scans=1, name="Zzyzxqq Test", contact="zzyzxqq@example.org")
+    keep_card(study, person), keep_tube(study, person)
     stays = enrol(study, "O+", scans=1)
     study.back_up_automatically()
     pieces = traces(study, person)

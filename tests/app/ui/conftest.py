@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from hemalux.station import load_station
 from hemalux.ui import file_dialogs, theme
@@ -39,6 +39,19 @@ class User:
         page = self.go(self.window.study)
         self.tap(page.tabs.buttons[getattr(page, name)])
         return getattr(page, name)
+
+    def button(self, text):
+        buttons = (self.sheet or self.window).findChildren(QPushButton)
+        return next(each for each in buttons if each.isVisible() and each.text().startswith(text))
+
+    def select(self, menu, place):
+        menu.setCurrentIndex(place)
+        menu.activated.emit(place)
+        self.wait()
+
+    def pick_person(self, typed):
+        self.qtbot.keyClicks(QApplication.focusWidget(), typed)
+        self.tap(self.sheet.accept)
 
     def will_choose(self, path):
         for dialog in ("to_open", "to_save", "folder"):

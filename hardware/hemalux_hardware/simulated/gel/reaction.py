@@ -61,21 +61,21 @@ def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
         return float(np.exp(between(np.log(low), np.log(high))))
 
     pellet = Layer(between(0.15, 0.48), between(2, 7))
-    band = Layer(between(0.06, 0.24), faint_to_dense(0.8, 8))
+    band = Layer(between(0.06, 0.22), faint_to_dense(0.8, 8))
     plug = from_the_top(between(1.2, 3.5), between(0.08, 0.25), between(0.05, 0.2))
     # A few free cells reach the tip of most strong reactions, and are not a second population.
-    stragglers = Layer(between(0.04, 0.12), between(0.15, 0.9))
+    stragglers = Layer(between(0.04, 0.12), between(0.15, min(0.9, 0.2 + band.density / 4)))
     match grade:
         case Grade.NEGATIVE:  # a dense pellet lights up the gel just above it
             return Reaction(pellet=pellet, glow=between(0, 0.45) * rng.integers(2))
         case Grade.WEAK:
-            specks = over_the_pellet(faint_to_dense(0.35, 1.3), between(0.13, 0.22))
+            specks = over_the_pellet(faint_to_dense(0.25, 1.3), between(0.13, 0.22))
             return Reaction(pellet=pellet, clouds=specks)
         case Grade.ONE:
-            specks = over_the_pellet(faint_to_dense(0.2, 2.4), between(0.24, 0.5))
+            specks = over_the_pellet(faint_to_dense(0.13, 2.4), between(0.24, 0.5))
             return Reaction(pellet=_scaled(pellet, between(0.7, 1)), clouds=specks)
         case Grade.TWO:
-            return _spread(rng, sometimes(0.5, _scaled(pellet, between(0.25, 0.9))), stragglers)
+            return _spread(rng, sometimes(0.5, _scaled(pellet, between(0.25, 1))), stragglers)
         case Grade.THREE if rng.random() < 0.35:  # a band that sheds clumps
             trail = from_the_top(between(0.45, 1.3), between(0.05, 0.17), between(0.12, 0.3))
             return Reaction(band, sometimes(0.3, stragglers), trail)
@@ -85,6 +85,9 @@ def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
         case Grade.FOUR:
             trail = from_the_top(between(0, 0.3) * rng.integers(2), 0.05, between(0.03, 0.25))
             return Reaction(band, sometimes(0.25, stragglers), trail)
+        case Grade.MIXED if rng.random() < 0.15:  # too few cells, in either place
+            few = (Layer(between(0.1, 0.25), between(0.45, 1.3)) for _ in range(2))
+            return Reaction(next(few), next(few))
         case Grade.MIXED:
             share = between(0.2, 0.85)
             trail = from_the_top(between(0, 0.8) * rng.integers(2), 0.04, between(0.03, 0.15))
@@ -94,7 +97,9 @@ def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
             return Reaction(strong, _scaled(pellet, min(1, 1.35 - 1.1 * share)), trail)
         case Grade.HEMOLYSIS:
             left = sometimes(0.4, _scaled(pellet, between(0.3, 0.7)))
-            return Reaction(pellet=left, dissolved=between(0.3, 1.2), dissolved_to=between(0.5, 1.3))
+            return Reaction(
+                pellet=left, dissolved=between(0.3, 1.2), dissolved_to=between(0.5, 1.3)
+            )
         case Grade.EMPTY:
             return Reaction()
 
@@ -109,7 +114,9 @@ def _spread(rng: np.random.Generator, pellet: Layer, stragglers: Layer) -> React
     top_heavy = Cloud(
         between(0.4, 2.8), between(0, 0.1), between(0.1, 0.3), 0.05, between(0.1, 0.4)
     )
-    thinning = Cloud(between(1, 2.8), between(0, 0.08), between(0.08, 0.25), 0.05, between(0.4, 0.8))
+    thinning = Cloud(
+        between(1, 2.8), between(0, 0.08), between(0.08, 0.25), 0.05, between(0.4, 0.8)
+    )
     thick = replace(all_along, density=max(0.3, density))
     clouds = [(all_along,), (sunk,), (thick, top_heavy), (thinning,)][rng.integers(4)]
     return Reaction(pellet=pellet if pellet.density else stragglers, clouds=clouds)

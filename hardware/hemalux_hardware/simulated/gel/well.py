@@ -152,7 +152,7 @@ class WellPainter:
         # A few cells show as specks. A faint, even haze is no reaction that anyone would grade.
         sparse = max(cloud.density for cloud in reaction.clouds) < 0.55
         graininess = between(0.9, 1.6) if sparse else between(0.15, 1.15) ** 2
-        grain = between(0.05, 0.13) if sparse else between(0.15, 0.37) ** 2
+        grain = between(0.035, 0.13) if sparse else between(0.15, 0.37) ** 2
         clumps = np.exp(graininess * self._noise(grain) - graininess**2 / 2)
         return profile * clumps * np.exp(between(0, 0.3) * self._noise(0.3))
 

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+
+from hemalux_domain.gel.layout import Dye
+from hemalux_domain.sample import Hemolysis
+from hemalux_hardware.simulated.tube import tube_photo
+from hemalux_ml.model_file import read_model_file, write_model_file
+from hemalux_ml.recipes import hemolysis
+from hemalux_ml.training import gan, sweeps
+from tests import builders
+
+OWN_LAYOUT = """title = "Forward only"
+wells = [
+  { role = "anti_b", dye = "yellow" }, { role = "anti_a", dye = "blue" },
+  { role = "anti_d" }, { role = "control" },
+]
+"""
+
+
+def tube(path, kind, seed=0):
+    return builders.write_png(path, tube_photo(Hemolysis(kind), np.random.default_rng(seed)))
+
+
+def test_gel_read_gives_the_fixed_keys_and_stores_nothing(hemalux, tmp_path):
+    photo = builders.write_png(tmp_path / "cärd.png", builders.card("- 4+ - - 4+ -"))
+    read = hemalux("gel", "read", photo, "--json").json
+    assert [(s["status"], s["group"], s["reasons"]) for s in read["samples"]] == [
+        ("typed", "B-", [])
+    ]
+    assert [(w["name"], w["grade"]) for w in read["wells"][:2]] == [
+        ("anti_a", "neg"),
+        ("anti_b", "4plus"),
+    ]
+    assert "Not for transfusion" in hemalux("gel", "read", photo).out
+    assert "abd-abd" in hemalux("gel", "read", photo, "--layout", "abd", code=1).err
+    (whole,) = hemalux("gel", "grade", photo, "--json").json
+    assert (whole["file"], whole["grade"], whole["review"]) == (str(photo), None, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_laboratory_adds_its_own_layout(hemalux, tmp_path, encoding):
+    (tmp_path / "Ours.toml").write_text(OWN_LAYOUT, encoding, newline="\r\n")
+    hemalux("gel", "add-layout", tmp_path / "Ours.toml")
+    card = builders.card("4+ - 4+ -", dyes=[Dye.YELLOW, Dye.BLUE, Dye.NONE, Dye.NONE])
+    photo = builders.write_png(tmp_path / "card.png", card)
+    assert (
+        hemalux("gel", "read", photo, "--layout", "ours", "--json").json["samples"][0]["group"]
+        == "B+"
+    )
+    assert [each["layout"] for each in hemalux("gel", "layouts", "--json").json][-1] == "ours"
+    shipped = (tmp_path / "Ours.toml").rename(tmp_path / "abd-abd.toml")
+    assert "shipped" in hemalux("gel", "add-layout", shipped, code=1).err
+
+
+def test_only_a_confirmation_makes_a_label(hemalux, study, tmp_path):
+    person, at = builders.enrol(study), ("--study", study.location)
+    photo = builders.write_png(tmp_path / "card.png", builders.card("4+ - 1+ - - 4+"))
+    confirm = ("gel", "confirm", photo, *at, "--person", person.id)
+    assert "not typed" in hemalux(*confirm, "--yes", code=1).err
+    assert "--yes" in hemalux(*confirm, "--grade", "anti_d=3+", code=1).err
+    assert study.people.get(person.id).label is None
+    card = hemalux(*confirm, "--grade", "anti_d=3+", "--yes", "--json").json
+    assert card["group"] == str(study.people.get(person.id).label.group) == "A+"
+    corrected = study.cards.wells(card["card_id"])[2]
+    assert corrected.grade == "3plus" != corrected.suggested
+
+    spoilt = tube(tmp_path / "tube.png", "complete")
+    add = ("sample", "add", spoilt, *at, "--person", person.id)
+    assert "no model" in hemalux(*add, code=1).err
+    assert "flags 1 card" in hemalux(*add, "--label", "complete").out
+    assert hemalux("gel", "cards", *at, "--json").json[0]["flagged"]
+    hemalux(
+        "sample",
+        "delete",
+        hemalux("sample", "list", *at, "--json").json[0]["sample_id"],
+        *at,
+        "--yes",
+    )
+    hemalux("gel", "delete", card["card_id"], *at, "--yes")
+    assert study.people.get(person.id).label is None
+
+
+def test_a_laboratorys_grader_trains_by_person_and_is_watched_by_the_shipped_one(
+    hemalux, study, tmp_path
+):
+    wells, model = tmp_path / "wells", tmp_path / "own.hemalux"
+    hemalux("simulate", wells, "--kind", "gel", "--people", 60, "--seed", 5)
+    lines = (wells / "metadata.csv").read_text().splitlines()
+    (wells / "metadata.csv").write_text("\n".join(line for line in lines if ",dp," not in line))
+    trained = hemalux("train", wells, "--task", "gel", "--out", model, "--json").json
+    record = trained["targets"][0]["record"]
+    assert (trained["people"], record["owners"], trained["evidence"]) == (60, 60, True)
+    assert record["people"] > 300 and trained["accuracy"] > 0.88 and not trained["may_name"]
+    assert trained["interval"][0] < trained["accuracy"] - 0.06  # as wide as for 60, not 300
+
+    graded = hemalux("gel", "grade", *wells.glob("dp/*"), "--model", model, "--json").json
+    assert np.mean([each["review"] for each in graded]) > 0.9
+    added = hemalux("model", "add", model, "--study", study.location, "--json").json
+    assert not added["active"]
+    hemalux("model", "use", added["model_id"], "--study", study.location)
+    assert (study.models.active_id("gel"), study.models.active_id()) == (added["model_id"], None)
+
+
+def test_a_tube_model_grades_into_the_record_and_a_real_study_refuses_a_simulated_one(
+    hemalux, study, simulated_study, tube_model, tmp_path
+):
+    write_model_file(model := tmp_path / "tubes.hemalux", tube_model)
+    assert "simulated" in hemalux("model", "add", model, "--study", study.location, code=1).err
+    at = ("--study", simulated_study.location)
+    assert hemalux("model", "add", model, *at, "--json").json["active"]
+    person = ("--person", builders.enrol(simulated_study).id)
+    kept = hemalux(
+        "sample", "add", tube(tmp_path / "a.png", "complete"), *at, *person, "--json"
+    ).json
+    assert (kept["label"], kept["status"], kept["grade"]) == (None, "named", "complete")
+    other = builders.write_png(tmp_path / "b.png", builders.card("- - - - 4+ 4+"))
+    assert "No tube" in hemalux("sample", "add", other, *at, *person, code=1).err
+    assert hemalux("predict", model, other, "--json").json[0]["top"] is None
+
+
+def test_the_hemolysis_papers_tables_sweeps_and_figures(hemalux, tmp_path, monkeypatch):
+    """With a short GAN, and pixels in the place of ResNet-50."""
+    generate = gan.generate
+    monkeypatch.setattr(gan, "generate", lambda *given: generate(*given, steps=3))
+    monkeypatch.setattr(sweeps, "NODES", (10, 600))
+    monkeypatch.setattr(sweeps, "FOLDS", range(2, 4))
+    for recipe in hemolysis.PAPERS:
+        monkeypatch.setitem(vars(recipe), "backbone", hemolysis.GAN_ELM.backbone)
+    tubes, page, task = tmp_path / "tubes", tmp_path / "page.html", ("--task", "hemolysis")
+    hemalux("simulate", tubes, "--kind", "hemolysis", "--people", 60)
+    compared = hemalux("compare", tubes, *task, "--report", page, "--json").json
+    assert [each["recipe"] for each in compared["recipes"]][1:] == [
+        r.name for r in hemolysis.PAPERS
+    ]
+    assert compared["recipes"][0]["classes"]["none"]["specificity"] > 0.5
+    swept = compared["sweeps"]
+    assert list(swept["by_nodes"]) == ["gan-cnn-elm", "gan-elm-l1", "gan-elm"]
+    assert (list(swept["by_folds"]), len(swept["each_fold"])) == (["2", "3"], 4)
+    assert "By hidden nodes" in page.read_text()
+
+    hemalux("train", tubes, *task, "--gan", "--equalise", "--out", tmp_path / "model")
+    report = read_model_file(tmp_path / "model").report.decode()
+    for words in ("Generated as partial", "right with them", "Equalisation, used", "Feature maps"):
+        assert words in report

@@ -1,0 +1,111 @@
+import numpy as np
+
+from hemalux_domain.gel.layout import Dye
+from hemalux_domain.sample import Hemolysis
+from hemalux_hardware import webcam
+from hemalux_hardware.simulated.tube import tube_photo
+from tests import builders
+from tests.hardware.fakes import FakeCapture
+
+
+def open_photo(user, page, path, pixels):
+    user.will_choose(builders.write_png(path, pixels))
+    user.tap(page.open)
+
+
+def test_a_weak_well_is_corrected_and_confirmed_into_a_label(open_window, study, tmp_path):
+    person, _ = builders.enrol(study, name="Asha"), builders.enrol(study, name="Bala")
+    user = open_window(study)
+    page = user.go(user.window.card)
+    open_photo(user, page, tmp_path / "card.png", builders.card("4+ - 1+ - - 4+"))
+    assert "Review" in user.sees and "weak or partial D" in user.sees and "A+" not in user.sees
+    assert len(page.photo.outlines) == 6
+
+    user.tap(page.wells.buttons[2])
+    user.tap(user.button("3+"))
+    assert "A+" in user.sees and study.people.get(person.id).label is None
+    user.tap(page.confirm[1])
+    assert not user.sheet.accept.isEnabled()
+    user.pick_person("asha")
+    assert str(study.people.get(person.id).label.group) == "A+"
+    assert page.picture is None and page.photo.image.isNull()
+    assert all(well.pixels.shape[1] < 100 for well in study.cards.wells(study.cards.of()[0].id))
+
+
+def test_each_person_of_a_two_person_card_keeps_only_their_wells(open_window, study, tmp_path):
+    people = [builders.enrol(study, name=name) for name in ("Asha", "Bala")]
+    user = open_window(study)
+    page = user.go(user.window.card)
+    open_photo(user, page, tmp_path / "card.png", builders.card("4+ - - - 4+ 4+", "abd-abd"))
+    assert "Check the layout" in user.sees and not page.confirm
+    user.select(page.layouts, 1)
+    for sample, name in ((2, "bala"), (1, "asha")):
+        user.tap(page.confirm[sample])
+        user.pick_person(name)
+    assert [str(study.people.get(each.id).label.group) for each in people] == ["A-", "B+"]
+    assert [len(study.cards.wells(card.id)) for card in study.cards.of()] == [3, 3]
+
+
+def test_an_undyed_card_waits_for_a_person_to_say_which_end_is_which(open_window, study, tmp_path):
+    user = open_window(study)
+    page = user.go(user.window.card)
+    mirrored = builders.card("- - - - 4+ 4+", dyes=[Dye.NONE] * 6)[:, ::-1]
+    open_photo(user, page, tmp_path / "card.png", mirrored)
+    assert "AB-" not in user.sees and not page.confirm
+    user.tap(page.reverse)
+    assert "O-" in user.sees
+    (tmp_path / "card.png").write_bytes(b"damaged")
+    user.tap(page.open)
+    assert "O-" not in user.sees and "damaged" in user.sees
+
+
+def test_a_webcam_outside_the_box_takes_the_photo(open_window, study, monkeypatch):
+    class Looking(FakeCapture):
+        def read(self):
+            super().read()
+            return True, (card + builders.noise(*card.shape[:2], seed=next(seeds)) // 128)[
+                ..., ::-1
+            ]
+
+    card, seeds = builders.card("- 4+ 4+ - 4+ -").clip(0, 250), iter(range(10**6))
+    user = open_window(study)
+    page = user.go(user.window.card)
+    monkeypatch.setattr(webcam, "list_cameras", dict)
+    user.tap(page.take)
+    assert "no camera outside the box" in user.sees
+    monkeypatch.setattr(webcam, "list_cameras", lambda: {0: "Desk"})
+    monkeypatch.setattr(webcam, "open_device", lambda index: Looking(lambda: 1.0))
+    user.tap(page.take, wait=False)
+    user.qtbot.waitUntil(user.sheet.accept.isEnabled)
+    user.tap(user.sheet.accept)
+    assert "B+" in user.sees
+
+
+def test_a_laboratory_labels_tubes_trains_and_then_gets_grades(open_window, study, tmp_path):
+    def tube(kind):
+        return tube_photo(kind, np.random.default_rng(1))
+
+    person = builders.enrol(study, name="Asha")
+    builders.keep_card(study, person, "A+")
+    user = open_window(study)
+    page = user.go(user.window.sample)
+    assert "No model yet" in user.sees and "Label tubes by eye" in user.sees
+    open_photo(user, page, tmp_path / "tube.png", tube(Hemolysis.PARTIAL))
+    user.tap(page.by_eye.buttons[Hemolysis.PARTIAL])
+    user.tap(page.keep)
+    user.pick_person("asha")
+    assert "flags 1 card" in user.sees and "1 partial" in user.sees
+
+    for member in builders.tube_cohort(300, seed=1).members:
+        builders.keep_tube(study, builders.enrol(study), member.label, frame=member.frames[0])
+    user.tap(page.train)
+    open_photo(user, page, tmp_path / "tube.png", tube(Hemolysis.COMPLETE))
+    assert page.headline.text() == "Hemolysis: complete" and page.by_eye.value() is None
+    open_photo(user, page, tmp_path / "wall.png", builders.noise(200, 200))
+    assert "No tube" in user.sees and "complete" not in page.headline.text()
+
+    user.study_tab("review")
+    assert "Its sample is hemolysed" in user.sees
+    user.tap(user.button("Delete the card"))
+    user.tap(user.sheet.accept)
+    assert study.people.get(person.id).label is None
