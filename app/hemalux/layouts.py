@@ -31,14 +31,19 @@ def add_layout(file: Path) -> Layout:
     layout = _read(file)
     if (hemalux_assets.layout_folder() / f"{layout.name}.toml").exists():
         raise InputError(f"'{layout.name}' is a shipped layout. Give your file another name.")
-    write_whole(_own_folder() / f"{layout.name}.toml", read_text(file).encode())
+    write_whole(_own_folder() / f"{layout.name}.toml", _text(file).encode())
     return layout
 
 
 def _read(file: Path) -> Layout:
     if not file.is_file() or file.stat().st_size > _MOST_BYTES:
         raise InputError(f"There is no layout at {file}. Give a small TOML file.")
-    return parse_layout(file.stem, read_text(file))
+    return parse_layout(file.stem, _text(file))
+
+
+def _text(file: Path) -> str:
+    """TOML has no place for the no-break spaces that come with text from a web page."""
+    return read_text(file).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _files() -> dict[str, Path]:

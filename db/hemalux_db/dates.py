@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from hemalux_domain.errors import InputError
 
-_UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
-_DAY_FIRST = ("%d %m %Y", "%d %m %y")
-_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_MONTHS = {
+    name[:end]: str(month) for month, name in enumerate(_MONTH_NAMES, 1) for end in (3, 4, None)
+}
+_FIRST_YEAR = 1900
+_FIRST_SHORT_YEAR = 1969  # so "68" is 2068
 
 
 def parse_dates(texts: Collection[str]) -> dict[str, date | None]:
@@ -32,10 +37,10 @@ def parse_day(text: str) -> date:
 
 def date_readings(texts: Collection[str]) -> list[dict[str, date | None]]:
     """One way to read the column, or two where the day could come before or after the month."""
-    day_first = {text: _parse(text, _UNAMBIGUOUS + _DAY_FIRST) for text in texts}
+    day_first = {text: _parse(text, day_first=True) for text in texts}
     # Nobody writes the month first with dots.
     month_first = {
-        text: None if re.match(r"\d\d?\.\d", text) else _parse(text, _UNAMBIGUOUS + _MONTH_FIRST)
+        text: None if re.match(r"\d\d?\.\d", text) else _parse(text, day_first=False)
         for text in day_first
     }
     differing = [text for text in day_first if day_first[text] != month_first[text]]
@@ -52,16 +57,29 @@ def ambiguous(text: str) -> InputError:
     )
 
 
-def _parse(text: str, formats: tuple[str, ...]) -> date | None:
+def _parse(text: str, *, day_first: bool) -> date | None:
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         return date(1899, 12, 30) + timedelta(int(text[:5]))
     compact = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", text)
-    words = " ".join(
-        re.findall(r"\d+|[A-Za-z]{3,}", re.sub(r"(?i)sept\b", "sep", compact))[:3]
-    )  # any more is the time of day
-    for spelling in formats:
-        with suppress(ValueError):
-            found = datetime.strptime(words, spelling).date()  # noqa: DTZ007
-            if found.year >= 1900:
-                return found
-    return None
+    words = re.findall(r"\d+|[a-z]{3,}", compact.lower())
+    if len(words) < 3:
+        return None
+    first, second, third = words[:3]  # any more is the time of day
+    if len(first) == 4 and first.isdecimal():
+        return _date(first, second, third)
+    if second in _MONTHS or (day_first and first not in _MONTHS):
+        return _date(third, second, first)
+    return _date(third, first, second)
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    month = _MONTHS.get(month, month)
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return None
+    try:
+        full_year = int(year)
+        if len(year) == 2:
+            full_year = _FIRST_SHORT_YEAR + (full_year - _FIRST_SHORT_YEAR) % 100
+        return date(full_year, int(month), int(day)) if full_year >= _FIRST_YEAR else None
+    except ValueError:
+        return None

@@ -1,8 +1,9 @@
 """Bringing an image set into a study: all of it or none, and harmless to repeat."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from hemalux_db.trail import Change, buried_ids
 from hemalux_db.verification import sha256
 from hemalux_domain.blood_group import is_missing
 from hemalux_domain.errors import InputError
-from hemalux_domain.ids import derived_id, is_person_id
+from hemalux_domain.ids import derived_id, is_person_id, tidy_id
 from hemalux_domain.images import read_picture, shrink
 from hemalux_domain.person import Details, LabelSource, parse_label
 from hemalux_domain.progress import Progress, quietly, tracked
@@ -41,66 +42,97 @@ def import_images(
     study: Study, folder: Path, source: LabelSource, progress: Progress = quietly
 ) -> ImportedImages:
     entries = list_entries(folder)
-    labels, blood_groups = tidy_labels({entry.label for entry in entries})
+    groups = _groups(folder, {entry.label for entry in entries})
+    days = _days({entry.day for entry in entries} - {""})
+    with study.trail.changing() as change:
+        importer = _Importer(change, study, groups, days, source)
+        for visit in tracked(_visits(entries), "Importing", progress):
+            importer.take(visit)
+    return importer.done
+
+
+def _groups(folder: Path, written: Collection[str]) -> dict[str, str]:
+    """Each label's blood group, or "" where it is not known."""
+    labels, blood_groups = tidy_labels(written)
     if not blood_groups and not all(map(is_missing, labels)):
         raise InputError(
             f"A study holds blood groups, and the labels in {folder} are not. Train on it as it is."
         )
-    names = {entry.day for entry in entries} - {""}
-    # Days that are not dates stay apart and in order, which is all that training asks of them.
+    return labels if blood_groups else dict.fromkeys(labels, "")
+
+
+def _days(names: Collection[str]) -> dict[str, date]:
+    """Days that are not dates stay apart and in order, which is all that training asks of them."""
     numbers, dates = number_days(names), parse_dates(names)
-    days = {
-        name: dates[name] or date.fromordinal(_UNDATED.toordinal() + numbers[name])
-        for name in names
-    }
-    visits: defaultdict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    return {name: dates[name] or _UNDATED + timedelta(numbers[name]) for name in names}
+
+
+def _visits(entries: list[Entry]) -> Collection[list[Entry]]:
+    """The images that make up each scan."""
+    visits = defaultdict(list)
     for entry in entries:
-        visits[entry.person_id or str(entry.path), entry.scan_id, entry.day, entry.station].append(
-            entry
-        )
-
-    done, ids = ImportedImages(), dict[str, str]()
-    with study.trail.changing() as change:
-        buried = buried_ids(change.connection)
-        for own in tracked(visits.values(), "Importing", progress):
-            first, taken = own[0], _scan(change, own, study.simulated)
-            digest = sha256(taken.frames.tobytes())
-            person_id = first.person_id
-            if not is_person_id(person_id):  # person "1" of another set is someone else
-                own_id = derived_id("P", study.id, f"images {person_id} {digest}")
-                person_id = ids.setdefault(person_id or own_id, own_id)
-            scan_id = derived_id("S", person_id, digest)
-            if buried & {person_id, scan_id, first.scan_id}:
-                done.skipped += 1
-                continue
-            if not change.connection.scalar(select(person.c.id).where(person.c.id == person_id)):
-                add_people(
-                    change,
-                    {person_id: Details(age=first.age, sex=first.sex)},
-                    "imported with images",
-                )
-                done.people += 1
-            for text in {labels[entry.label] for entry in own if blood_groups} - {""}:
-                _add_label(change, person_id, text, first.label_source or source)
-            here = (scan.c.id == first.scan_id) | (
-                (scan.c.frames_sha256 == digest) & (scan.c.person_id == person_id)
-            )
-            if change.connection.scalar(
-                select(scan.c.id).where(here | (scan.c.id == scan_id)).limit(1)
-            ):
-                done.skipped += 1
-                continue
-            images, station = encode_images(taken, study.simulated), first.station or "imported"
-            insert_scan(change, scan_id, person_id, taken, images, station, days.get(first.day))
-            done.scans += 1
-            done.frames += len(own)
-    return done
+        who = entry.person_id or str(entry.path)
+        visits[who, entry.scan_id, entry.day, entry.station].append(entry)
+    return visits.values()
 
 
-def _add_label(change: Change, person_id: str, text: str, source: LabelSource) -> None:
-    given = parse_label(text, source)
-    if given not in [entry.label for entry in label_history(change.connection, person_id)]:
-        add_labels(change, [(person_id, given)])
+class _Importer:
+    def __init__(
+        self,
+        change: Change,
+        study: Study,
+        groups: dict[str, str],
+        days: dict[str, date],
+        source: LabelSource,
+    ) -> None:
+        self._change, self._study = change, study
+        self._groups, self._days, self._source = groups, days, source
+        self._buried = buried_ids(change.connection)
+        self._ids: dict[str, str] = {}
+        self.done = ImportedImages()
+
+    def take(self, visit: list[Entry]) -> None:
+        first, taken = visit[0], _scan(self._change, visit, self._study.simulated)
+        digest = sha256(taken.frames.tobytes())
+        person_id = self._person_id(first.person_id, digest)
+        scan_id = derived_id("S", person_id, digest)
+        if self._buried & {person_id, scan_id, first.scan_id}:
+            self.done.skipped += 1
+            return
+        self._add_person(person_id, first)
+        self._add_labels(person_id, visit)
+        if self._has_scan([first.scan_id, scan_id], person_id, digest):
+            self.done.skipped += 1
+            return
+        images = encode_images(taken, self._study.simulated)
+        station, day = first.station or "imported", self._days.get(first.day)
+        insert_scan(self._change, scan_id, person_id, taken, images, station, day)
+        self.done.scans += 1
+        self.done.frames += len(visit)
+
+    def _person_id(self, given: str, digest: str) -> str:
+        """Only Hemalux's own ids are kept: person "1" of another set is someone else."""
+        if is_person_id(given):
+            return tidy_id(given)
+        own_id = derived_id("P", self._study.id, f"images {given} {digest}")
+        return self._ids.setdefault(given or own_id, own_id)
+
+    def _add_person(self, person_id: str, entry: Entry) -> None:
+        if not self._change.connection.scalar(select(person.c.id).where(person.c.id == person_id)):
+            details = Details(age=entry.age, sex=entry.sex)
+            add_people(self._change, {person_id: details}, "imported with images")
+            self.done.people += 1
+
+    def _add_labels(self, person_id: str, visit: list[Entry]) -> None:
+        had = [entry.label for entry in label_history(self._change.connection, person_id)]
+        groups = sorted({self._groups[entry.label] for entry in visit} - {""})
+        given = (parse_label(group, visit[0].label_source or self._source) for group in groups)
+        add_labels(self._change, [(person_id, label) for label in given if label not in had])
+
+    def _has_scan(self, scan_ids: list[str], person_id: str, digest: str) -> bool:
+        same_frames = (scan.c.frames_sha256 == digest) & (scan.c.person_id == person_id)
+        query = select(scan.c.id).where(scan.c.id.in_(scan_ids) | same_frames).limit(1)
+        return self._change.connection.scalar(query) is not None
 
 
 def _scan(change: Change, entries: list[Entry], simulated_study: bool) -> Scan:

@@ -1,6 +1,7 @@
 """Reading an image set: one subfolder a class, or any layout with a `metadata.csv`."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -39,6 +40,7 @@ _HEADINGS = {
     "simulated": (),
 }
 _HOLDS_A_GROUP = re.compile(r"(?i)(?<![a-z])(ab|a|b|o)[ _-]?(pos|neg|\+)")
+_SPREADSHEET_ERROR = re.compile(r"#[A-ZА-Я/0]+[?!]|Err:\d+")
 _YES = {"true", "yes", "y", "1", "1.0", "wahr", "vrai"}
 _NO = {"false", "no", "n", "0", "0.0", "falsch", "faux", ""}
 
@@ -150,33 +152,39 @@ def _listed(folder: Path, metadata: Path) -> list[Entry]:
     table = read_table(metadata, _HEADINGS)
     if not {"file_name", "label"} <= set(table.columns):
         raise InputError(f"{metadata} has no header row with file_name and label. Add one.")
-    rows = table.rows
-    identified = any(row.cells["person_id"] for row in rows)
+    identified = any(row.cells["person_id"] for row in table.rows)
     entries = []
-    for row in rows:
-        cells = row.cells
+    for row in table.rows:
         with _at(f"{metadata}, line {row.line}"):
-            if identified and not cells["person_id"]:
+            entries.append(_entry(folder, row.cells))
+            if identified and not row.cells["person_id"]:
                 raise InputError("The person_id is empty, though other rows have one. Fill it in.")
-            if cells["simulated"].casefold() not in _YES | _NO:
-                raise InputError(f"'{cells['simulated']}' under simulated must be true or false.")
-            entries.append(
-                Entry(
-                    path=_image_path(folder, cells["file_name"]),
-                    label=cells["label"],
-                    person_id=cells["person_id"].upper(),
-                    day="" if is_missing(cells["day"]) else cells["day"],
-                    station=cells["station"],
-                    sex=parse_sex(cells["sex"]),
-                    age=parse_age(cells["age"]),
-                    simulated=cells["simulated"].casefold() in _YES,
-                    scan_id=cells["scan_id"],
-                    label_source=parse_source(cells["label_source"]),
-                    rig=" ".join(filter(None, map(cells.get, ("rig", "camera", "hand", "digit")))),
-                    detector_v=_volts(cells["detector_v"]),
-                )
-            )
     return entries
+
+
+def _entry(folder: Path, cells: Mapping[str, str]) -> Entry:
+    path = _image_path(folder, cells["file_name"])
+    if cells["simulated"].casefold() not in _YES | _NO:
+        raise InputError(f"'{cells['simulated']}' under simulated must be true or false.")
+    if _SPREADSHEET_ERROR.fullmatch(cells["label"]):
+        raise InputError(
+            f"A spreadsheet took the label for a formula, and left '{cells['label']}'. "
+            "Format the column as text, and type it again."
+        )
+    return Entry(
+        path=path,
+        label=cells["label"],
+        person_id=cells["person_id"].upper(),
+        day="" if is_missing(cells["day"]) else cells["day"],
+        station=cells["station"],
+        sex=parse_sex(cells["sex"]),
+        age=parse_age(cells["age"]),
+        simulated=cells["simulated"].casefold() in _YES,
+        scan_id=cells["scan_id"],
+        label_source=parse_source(cells["label_source"]),
+        rig=" ".join(filter(None, map(cells.get, ("rig", "camera", "hand", "digit")))),
+        detector_v=_volts(cells["detector_v"]),
+    )
 
 
 @contextmanager
@@ -191,10 +199,11 @@ def _image_path(folder: Path, name: str) -> Path:
     written = PureWindowsPath(name)  # which takes both kinds of slash
     if written.anchor or ".." in written.parts:
         raise InputError(f"'{name}' is outside the set. Give a path from the set's own folder.")
-    path = folder.joinpath(*written.parts)
-    if not path.is_file():
-        raise InputError(f"There is no file '{name}' in the set. Correct or remove the row.")
-    return path
+    for form in ("NFC", "NFD"):  # files from a Mac have their accents as separate characters
+        path = folder.joinpath(*(unicodedata.normalize(form, part) for part in written.parts))
+        if path.is_file():
+            return path
+    raise InputError(f"There is no file '{name}' in the set. Correct or remove the row.")
 
 
 def tidy_labels(written: Collection[str]) -> tuple[dict[str, str], bool]:
@@ -227,9 +236,9 @@ def _distinct(labels: set[str], blood_groups: bool) -> tuple[str, ...]:
 def _volts(text: str) -> float | None:
     if is_missing(text):
         return None
-    if not re.fullmatch(r"\d{1,2}([.,]\d+)?", text):
+    if not (volts := re.fullmatch(r"(?i)(\d{1,2}([.,]\d+)?(e-\d\d|e\+00)?) ?v?", text)):
         raise InputError(f"'{text}' under detector_v is not a voltage. Give volts, such as 1.85.")
-    return float(text.replace(",", "."))
+    return float(volts[1].replace(",", "."))
 
 
 def number_days(written: Collection[str]) -> dict[str, int]:

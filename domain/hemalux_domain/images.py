@@ -4,10 +4,11 @@ import io
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
 from hemalux_domain.errors import InputError
 
@@ -16,10 +17,30 @@ Pixels = NDArray[np.uint8]
 
 FRAME_SIDE = 32
 MAX_PIXELS = 80_000_000
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+MAX_JPEG_PIXELS = 4 * MAX_PIXELS
+"""A JPEG alone can be decoded at half its size, and the largest phones write nothing else."""
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".heic"})
+"""A HEIC cannot be read, but it must be refused with advice and not passed over."""
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
 _SIMULATED_KEY = "hemalux:simulated"
+_ZERO_IS_WHITE = 0
+_STRIP_PIXELS = 2**17  # a strip and its copies stay in the processor's cache
+
+# By EXIF orientation: what sets it upright, and the side of the stored picture that is its top.
+_TURNS = {
+    2: (Image.Transpose.FLIP_LEFT_RIGHT, "top"),
+    3: (Image.Transpose.ROTATE_180, "bottom"),
+    4: (Image.Transpose.FLIP_TOP_BOTTOM, "bottom"),
+    5: (Image.Transpose.TRANSPOSE, "left"),
+    6: (Image.Transpose.ROTATE_270, "left"),
+    7: (Image.Transpose.TRANSVERSE, "right"),
+    8: (Image.Transpose.ROTATE_90, "right"),
+}
+
+Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS
+TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own reader garbles 16-bit colour kept in planes
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,28 +67,67 @@ def _decode(file: io.BufferedIOBase, name: str) -> Picture:
             Image.open(file, formats=_FORMATS) as image,  # type: ignore[arg-type]
         ):
             if image.width * image.height > MAX_PIXELS:
+                image.draft(None, (max(1, image.width // 2), max(1, image.height // 2)))
+            if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            ImageOps.exif_transpose(image, in_place=True)
-            return Picture(_rgb(image, name), _SIMULATED_KEY in image.info)
+            if image.mode in ("I", "F"):
+                raise InputError(f"{name} has pixels of no fixed range. Save it with 8 or 16 bits.")
+            return Picture(_upright_rgb(image), _SIMULATED_KEY in image.info)
     except Image.DecompressionBombError:
         raise InputError(
-            f"{name} has more than {MAX_PIXELS // 10**6} megapixels. Scale it down and try again."
+            f"{name} has more than {MAX_PIXELS // 10**6} megapixels, or "
+            f"{MAX_JPEG_PIXELS // 10**6} for a JPEG. Scale it down and try again."
         ) from None
     except (OSError, SyntaxError, ValueError, EOFError):
-        raise InputError(
-            f"{name} is damaged or is not a picture. Use a PNG, JPEG, TIFF, BMP or WebP file."
-        ) from None
+        raise _unreadable(file, name) from None
 
 
-def _rgb(image: Image.Image, name: str) -> Pixels:
-    if image.mode in ("I", "F"):
-        raise InputError(f"{name} has 32-bit pixels of no fixed range. Save it with 8 or 16 bits.")
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white, not scale them
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:  # what nobody can see must not reach a model
-        black = Image.new("RGBA", image.size, "black")
-        image = Image.alpha_composite(black, image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+def _unreadable(file: io.BufferedIOBase, name: str) -> InputError:
+    file.seek(4)
+    if file.read(8) in _HEIC_BRANDS:
+        return InputError(
+            f"{name} is a HEIC photo, which Hemalux cannot read. Replace it with a JPEG copy. "
+            "An iPhone takes JPEGs with Settings > Camera > Formats > Most Compatible."
+        )
+    return InputError(
+        f"{name} is damaged, or is not a kind of picture that Hemalux reads. "
+        "Use a plain PNG, JPEG, TIFF, BMP or WebP file."
+    )
+
+
+def _upright_rgb(image: Image.Image) -> Pixels:
+    """A strip at a time, because whole copies of a photo take as long as decoding it does."""
+    image.load()  # which sets a TIFF upright
+    turn, top = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (None, "top"))
+    sideways = top in ("left", "right")
+    height, width = image.size if sideways else image.size[::-1]
+    pixels, rows = np.empty((height, width, 3), np.uint8), max(1, _STRIP_PIXELS // width)
+    for start in range(0, height, rows):
+        stop = min(start + rows, height)
+        near, far = (start, stop) if top in ("top", "left") else (height - stop, height - start)
+        strip = image.crop((near, 0, far, width) if sideways else (0, near, width, far))
+        strip = strip if turn is None else strip.transpose(turn)
+        pixels[start:stop] = _deep_grey(strip, image) if "16" in strip.mode else _rgb(strip)
+    return pixels
+
+
+def _rgb(strip: Image.Image) -> Pixels:
+    if strip.has_transparency_data:  # what nobody can see must not reach a model
+        black = Image.new("RGBA", strip.size, "black")
+        strip = Image.alpha_composite(black, strip.convert("RGBA"))
+    return np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+
+
+def _deep_grey(strip: Image.Image, whole: Image.Image) -> Pixels:
+    """Pillow would clip these to white, and it heeds a TIFF's depth and polarity only at 8 bits."""
+    tags = whole.tag_v2 if isinstance(whole, TiffImagePlugin.TiffImageFile) else dict[int, Any]()
+    bits = tags.get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0]
+    levels = np.asarray(strip)
+    grey: Pixels = (levels >> (bits - 8)).astype(np.uint8)
+    if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == _ZERO_IS_WHITE:
+        grey = ~grey
+    grey[levels == whole.info.get("transparency", -1)] = 0
+    return grey[..., None]
 
 
 def encode_png(pixels: Pixels, *, simulated: bool) -> bytes:

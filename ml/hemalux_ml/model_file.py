@@ -12,11 +12,13 @@ from hemalux_domain.files import write_whole
 from hemalux_domain.model_card import ModelCard, decode_card, encode_card
 
 SUFFIX = ".hemalux"
-MAX_MODEL_BYTES = 700_000_000
 
 _CARD = "card.json"
 _NETWORK = "network.onnx"
 _REPORT = "report.html"
+
+MAX_BYTES = {_CARD: 100_000_000, _NETWORK: 700_000_000, _REPORT: 100_000_000}
+"""Of each part, unpacked."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,21 @@ def decode_model_file(content: bytes) -> ModelFile:
 def _unzip(source: Path | io.BytesIO, name: str) -> ModelFile:
     try:
         with zipfile.ZipFile(source) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
-                raise ModelError(
-                    f"{name} is over {MAX_MODEL_BYTES // 10**6} MB. Train a smaller network."
-                )
-            return ModelFile(
-                decode_card(archive.read(_CARD)), archive.read(_NETWORK), archive.read(_REPORT)
-            )
+            for part, most in MAX_BYTES.items():
+                if archive.getinfo(part).file_size > most:
+                    raise ModelError(
+                        f"{name} has a {part} of over {most // 10**6} MB. "
+                        "Copy it again, or train a smaller model."
+                    )
+            card = decode_card(_part(archive, _CARD))
+            return ModelFile(card, _part(archive, _NETWORK), _part(archive, _REPORT))
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError):
         raise ModelError(
             f"{name} is damaged or is not a Hemalux model. Copy it again, or train a new one."
         ) from None
+
+
+def _part(archive: zipfile.ZipFile, part: str) -> bytes:
+    """Without a size, `read` would unpack all that there is, whatever size the zip had claimed."""
+    with archive.open(part) as file:
+        return file.read(archive.getinfo(part).file_size)

@@ -5,11 +5,14 @@ import numpy as np
 import openpyxl
 import pandas
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from hemalux_db.export import export_study
 from hemalux_db.image_import import import_images
 from hemalux_db.image_set import read_image_set
 from hemalux_db.selection import study_cohort
+from hemalux_db.study import create_study
 from hemalux_domain.cohort import Exported, ExportFormat, Selection
 from hemalux_domain.errors import InputError, StudyError
 from hemalux_domain.images import read_picture
@@ -159,3 +162,55 @@ def test_another_digit_counts_as_another_rig(study, tmp_path):
     export_study(study, tmp_path / "out")
     for cohort in (study_cohort(study), read_image_set(tmp_path / "out")):
         assert [member.rig[-5:] for member in cohort.members] == ["index", "ittle"]
+
+
+STATIONS = st.sampled_from(["=1+1", "'=1", "-", "+91", "@home", "NA", 'a "b"; c, d', "स्टेशन"]) | (
+    st.text("=+-@'\",;| é1", min_size=1, max_size=6).filter(lambda text: text == text.strip())
+)
+VOLUNTEERS = st.tuples(
+    st.builds(
+        builders.label,
+        st.sampled_from(["A+", "O-", "AB+", "B-", "B", "O"]),
+        st.sampled_from(LabelSource),
+    ),
+    st.builds(Details, age=st.none() | st.integers(0, 90), sex=st.none() | st.sampled_from(Sex)),
+    st.lists(
+        st.tuples(st.dates(date(2020, 1, 1), date(2035, 1, 1)), STATIONS), min_size=1, max_size=2
+    ),
+)
+
+
+def contents(study):
+    return {
+        person.id: (
+            person.label,
+            person.details,
+            sorted((s.day, s.station, s.frames.tobytes()) for s in study.scans.of(person.id)),
+        )
+        for person in study.people.find()
+    }
+
+
+@settings(max_examples=8)
+@example([(builders.label("A-"), Details(age=0), [(date(2026, 1, 2), "=1+1")] * 2)])
+@given(st.lists(VOLUNTEERS, min_size=1, max_size=4))
+def test_any_study_survives_export_and_import_and_a_repeat_changes_nothing(
+    tmp_path_factory, volunteers
+):
+    folder = tmp_path_factory.mktemp("trip")
+    with create_study(folder / "first") as first, create_study(folder / "second") as second:
+        for number, (label, details, visits) in enumerate(volunteers):
+            person = first.people.enrol(details, label, consent=True)
+            for visit, (day, station) in enumerate(visits):
+                scan = builders.scan(10 * number + visit, size=(8, 8))
+                noon = datetime(day.year, day.month, day.day, 12, tzinfo=UTC)
+                first.scans.add(
+                    person.id, replace(scan, started_at=noon, frames=scan.frames[:2]), station
+                )
+        export_study(first, folder / "out")
+        import_images(second, folder / "out", LabelSource.SELF)
+        assert contents(second) == contents(first)
+        for study in (first, second):
+            entries = study.trail.entries()
+            assert import_images(study, folder / "out", LabelSource.SELF).scans == 0
+            assert study.trail.entries() == entries

@@ -1,8 +1,13 @@
+import unicodedata
+
 import pytest
 
-from hemalux_db.image_set import read_image_set
+from hemalux_db.image_set import list_entries, read_image_set
+from hemalux_db.picture_set import read_picture_set
 from hemalux_domain.errors import InputError
 from hemalux_domain.person import Sex
+from hemalux_domain.progress import quietly
+from hemalux_domain.task import Task
 from tests.builders import write_png
 
 CLEAN = """file_name,label,person_id,day,sex,age
@@ -28,6 +33,7 @@ def summary(cohort):
     [
         (CLEAN, "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
+        (unicodedata.normalize("NFD", CLEAN).replace("\n", "\r"), "utf-8"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         (CLEAN.replace(",", ";") + ";;;;;\n\n", "utf-8"),
         ("My scans\n\n" + CLEAN.replace("file_name", "File Name").replace(",", " , "), "utf-8"),
@@ -120,4 +126,45 @@ def test_nothing_switches_the_safety_rules_off_silently(tmp_path, stray, message
         write_png(tmp_path / folder / "1.png")
     (tmp_path / stray).touch()
     with pytest.raises(InputError, match=message):
+        read_image_set(tmp_path)
+
+
+def listed(folder, header, cells):
+    lines = [f"file_name;{header}"]
+    for number, cell in enumerate(cells):
+        lines.append(f"{write_png(folder / f'{number}.png').name};{cell}")
+    (folder / "metadata.csv").write_text("\n".join(lines), "utf-8")
+    return list_entries(folder)
+
+
+def test_grades_are_read_as_labs_and_spreadsheets_write_them(tmp_path):
+    grades = {"-": "neg", "'-": "neg", "—": "neg", "0": "neg", "0,0": "neg", "4+": "4plus"}
+    grades |= {"4.0": "4plus", "+++": "3plus", "'+++": "3plus", '="++"': "2plus", "+/-": "weak"}
+    entries = listed(tmp_path, "grade", grades)
+    cohort = read_picture_set(tmp_path, entries, Task.GEL, lambda pixels: pixels, quietly)
+    read = {member.person_id: member.label for member in cohort.members}
+    assert read == {f"{number}.png": grade for number, grade in enumerate(grades.values())}
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#ERROR!", "Err:510"])
+def test_a_label_that_a_spreadsheet_ran_as_a_formula_is_not_a_class(tmp_path, error):
+    with pytest.raises(InputError, match="line 3: A spreadsheet took the label for a formula"):
+        listed(tmp_path, "grade", ["-", error])
+
+
+def test_a_voltage_may_have_a_unit_or_an_exponent(tmp_path):
+    entries = listed(tmp_path, "label;voltage", ["A+;1,85 V", "A+;1.85E+00", "A+;18.5e-01"])
+    assert [entry.detector_v for entry in entries] == [1.85] * 3
+
+
+def test_a_file_from_a_mac_is_found_by_its_accented_name(tmp_path):
+    path = write_png(tmp_path / unicodedata.normalize("NFD", "é.png"))
+    (tmp_path / "metadata.csv").write_text("file_name,label\né.png,A+", "utf-8")
+    assert list_entries(tmp_path)[0].path.samefile(path)
+
+
+def test_iphone_photos_in_a_set_are_not_passed_over(tmp_path):
+    write_png(tmp_path / "a_pos" / "1.png")
+    (tmp_path / "a_pos" / "2.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(InputError, match=r"2\.HEIC is a HEIC photo"):
         read_image_set(tmp_path)

@@ -3,10 +3,11 @@ from datetime import date
 import openpyxl
 import pytest
 
+from hemalux_db import batches
 from hemalux_db.roster import read_roster
 from hemalux_db.roster_import import import_roster, preview_roster
 from hemalux_db.study import open_study, restore_study
-from hemalux_domain.errors import InputError
+from hemalux_domain.errors import Cancelled, InputError
 from hemalux_domain.person import LabelSource
 from tests import builders
 from tests.builders import enrol
@@ -152,6 +153,7 @@ def test_lab_results_find_their_people_and_a_conflict_goes_to_review(study, tmp_
         ("person_id,Name,Age,Result\n{id},Twin,19,A+\n", "another name, age or sex"),
         ("person_id,ID,Age,Result\n{id},,,A+\n,99,30,B+\n", "Nobody in the study has the id '99'"),
         ('Name,Group\n"One,A+\nTwo,B+\n', "lone quote"),
+        ('Name,Group\n"One,A+\nTwo,B+\n"Three,O+\n', "line 2: a cell never ends"),
         ("Name,ABO,Rh,Phone\nNew,A,-,-\n", "negative or blank"),
         ("Name,DOB\nNew,2029-03-01\n", "not a date of birth"),
         ("Name,Group,Rh\nNew,A+,negative\n", "different blood groups"),
@@ -198,7 +200,7 @@ def test_a_workbook_with_a_roster_on_two_sheets_is_not_half_read(tmp_path):
         sheet.append(["Name", "Age"])
         sheet.append([sheet.title, 30])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="several sheets"):
+    with pytest.raises(InputError, match="several sheets: Sheet, Sheet1"):
         read_roster(tmp_path / "a.xlsx", LabelSource.SELF, TODAY)
 
 
@@ -219,3 +221,69 @@ def test_two_stations_that_both_use_the_id_1_merge_to_two_people(study, new_plac
         ("North", "A+"),
         ("South", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("row", "group"), [("A,−", "A-"), ("A,–", "A-"), ("B,'-", "B-"), ("0,pos", "O+"), ("0,-", "O-")]
+)
+def test_abo_and_rh_columns_are_read_as_labs_write_them(tmp_path, row, group):
+    (read,) = roster(tmp_path, f"ID,ABO,Rh\n1,{row}\n").rows
+    assert str(read.label.group) == group
+
+
+@pytest.mark.parametrize(
+    ("born", "age"), [("1925-01-31", 101), ("31 Sept 30", None), ("5 Sept 30", 95)]
+)
+def test_an_age_is_right_across_a_century(tmp_path, born, age):
+    read = roster(tmp_path, f"Name,DOB\nOne,{born}\n")
+    assert [row.details.age for row in read.rows] == [age] * (age is not None)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        ["Afternoon"],
+        [None, "Note: two more tomorrow"],
+        [None, "Checked by Dr Rao"],
+        [None, "Day 2"],
+    ],
+)
+def test_a_note_in_a_workbook_is_not_enrolled_and_a_bare_name_is(tmp_path, note):
+    book = openpyxl.Workbook()
+    for cells in (["ID", "Name", "Age"], [1, "One", 30], note, [None, "Two"]):
+        book.active.append(cells)
+    book.save(tmp_path / "a.xlsx")
+    read = read_roster(tmp_path / "a.xlsx", LabelSource.SELF, TODAY)
+    assert [row.details.name for row in read.rows] == ["One", "Two"]
+    assert read.notes[3].startswith("Left out")
+
+
+def test_a_result_finds_an_id_with_an_accented_capital(study, tmp_path):
+    import_roster(study, roster(tmp_path, "ID,Name\nÉ1,One\n"))
+    assert import_roster(study, roster(tmp_path, "ID,Result\né1,A+\n", "lab")).known == 1
+
+
+def test_cancelling_halfway_through_the_writing_leaves_the_study_unchanged(
+    study, tmp_path, monkeypatch
+):
+    def cancel(step, done):
+        if step == "Importing" and done > 0.5:
+            raise Cancelled
+
+    monkeypatch.setattr(batches, "_SIZE", 1)
+    entries = study.trail.entries()
+    with pytest.raises(Cancelled):
+        import_roster(study, roster(tmp_path, CLEAN), cancel)
+    assert (study.people.find(), study.trail.entries()) == ([], entries)
+
+
+def test_reading_a_long_workbook_can_be_cancelled(tmp_path):
+    def cancel(step, done):
+        assert (step, done) == ("Reading the table", 0.5)
+        raise Cancelled
+
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2000"] = "Name", "One"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(Cancelled):
+        read_roster(tmp_path / "a.xlsx", LabelSource.SELF, TODAY, progress=cancel)

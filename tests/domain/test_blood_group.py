@@ -1,7 +1,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hemalux_domain.blood_group import Abo, BloodGroup, RareGroup, Rhd, parse_blood_group
@@ -68,3 +68,51 @@ def test_rhd_is_never_read_without_its_sign_or_against_it(parts):
             assert ("+" in text or "pos" in text) and "neg" not in text
         if group and group.rhd is Rhd.NEGATIVE:
             assert "+" not in text and "pos" not in text
+
+
+LOOK_ALIKES = {"A": "AＡА", "B": "BＢВ", "O": "OＯО", "+": "+＋⁺➕", "-": "-－⁻−‐‑‒–—➖"}
+SPACES = st.text(" \t\u00a0\u3000", max_size=2)
+SIGNS = {
+    Rhd.POSITIVE: ["+", "+ve", "+ ve", "(+)", "pos", "pos.", "positive", "-positive", "positivo"],
+    Rhd.NEGATIVE: ["-", "-ve", "- ve", "(-)", "neg", "neg.", "negative", "-negative", "négatif"],
+}
+
+
+@st.composite
+def written_groups(draw):
+    def disguised(text):
+        letters = (draw(st.sampled_from(LOOK_ALIKES.get(each, each))) for each in text)
+        return "".join(draw(st.sampled_from([each.lower(), each.upper()])) for each in letters)
+
+    group = BloodGroup(draw(st.sampled_from(Abo)), draw(st.sampled_from([*Rhd, None])))
+    numeral = f"({['I', 'II', 'III', 'IV'][list(Abo).index(group.abo)]})"
+    parts = [
+        draw(st.sampled_from(["", "group", "blood group:", "type"])),
+        draw(st.sampled_from([group.abo, "0"])) if group.abo is Abo.O and group.rhd else group.abo,
+        draw(st.sampled_from(["", numeral])),
+    ]
+    if group.rhd:
+        parts.append(draw(st.sampled_from(["", "Rh", "RhD", "Rh(D)", "Rh D", "D", "Rhesus"])))
+        parts.append(draw(st.sampled_from(SIGNS[group.rhd])))
+    return group, "".join(draw(SPACES) + disguised(part) for part in parts) + draw(SPACES)
+
+
+@settings(max_examples=300)
+@given(written_groups())
+def test_case_spacing_look_alikes_and_spelling_never_change_the_group(written):
+    group, text = written
+    assert parse_blood_group(text) == group
+
+
+@given(written_groups(), written_groups(), st.sampled_from([" ", ",", "/", " or "]))
+def test_two_different_groups_in_one_cell_are_refused(one, other, between):
+    if one[0] != other[0]:
+        with pytest.raises(InputError):
+            parse_blood_group(one[1] + between + other[1])
+
+
+@given(st.text() | st.text("ABO012+-()IVRhDposneg _:.ßİ\u0301\0"))
+def test_any_text_is_a_group_or_missing_or_refused(text):
+    with contextlib.suppress(InputError):
+        group = parse_blood_group(text)
+        assert group is None or parse_blood_group(str(group)) == group

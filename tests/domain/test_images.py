@@ -1,3 +1,5 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
@@ -9,16 +11,34 @@ from hemalux_domain.images import read_picture, shrink
 from tests.builders import noise, write_png
 
 PIXELS = noise(40, 60)
+GREY = PIXELS[..., 0]
+DEEP, DEEP_GREY = PIXELS.astype(np.uint16) * 257, GREY.astype(np.uint16) * 257
+
+
+@pytest.fixture(autouse=True)
+def several_strips(monkeypatch):
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 450)
 
 
 def sixteen_bits(path):
-    path.write_bytes(cv2.imencode(path.suffix, PIXELS[..., ::-1].astype(np.uint16) * 257)[1])
+    path.write_bytes(cv2.imencode(path.suffix, DEEP[..., ::-1])[1])
 
 
-def rotated_by_exif(path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(PIXELS)).save(path, exif=exif)
+def as_tiff(path, samples, order="<", photometric=1):
+    """Uncompressed 16-bit planes, as scientific cameras write them and Pillow does not."""
+    planes = np.moveaxis(np.atleast_3d(samples), 2, 0).astype(f"{order}u2")
+    count, height, width = planes.shape
+    size = planes[0].nbytes
+    tags = {256: [width], 257: [height], 258: [16] * count, 259: [1], 262: [photometric]}
+    tags |= {273: [8 + size * plane for plane in range(count)], 277: [count], 278: [height]}
+    tags |= {279: [size] * count, 284: [2]}
+    body, entries = planes.tobytes(), b""
+    for tag, values in tags.items():
+        place = values[0] if len(values) == 1 else 8 + len(body)
+        entries += struct.pack(f"{order}HHII", tag, 4, len(values), place)
+        body += struct.pack(f"{order}{len(values)}I", *values)
+    head = {"<": b"II", ">": b"MM"}[order] + struct.pack(f"{order}HI", 42, 8 + len(body))
+    path.write_bytes(head + body + struct.pack(f"{order}H", len(tags)) + entries + bytes(4))
 
 
 @pytest.mark.parametrize(
@@ -30,8 +50,9 @@ def rotated_by_exif(path):
         ("alpha.png", Image.fromarray(PIXELS).convert("RGBA").save),
         ("16.png", sixteen_bits),
         ("16.tiff", sixteen_bits),
-        ("exif.png", rotated_by_exif),
-        ("exif.tiff", rotated_by_exif),
+        ("planes.tiff", lambda path: as_tiff(path, DEEP, photometric=2)),
+        ("big-endian.tiff", lambda path: as_tiff(path, DEEP, ">", photometric=2)),
+        ("cmyk.tiff", Image.fromarray(PIXELS).convert("CMYK").save),
     ],
 )
 def test_one_picture_gives_the_same_pixels_however_it_was_saved(tmp_path, name, write):
@@ -39,9 +60,67 @@ def test_one_picture_gives_the_same_pixels_however_it_was_saved(tmp_path, name, 
     assert np.array_equal(read_picture(tmp_path / name).pixels, PIXELS)
 
 
-def test_sixteen_bit_grey_is_scaled_and_not_clipped(tmp_path):
-    Image.fromarray(PIXELS[..., 0].astype(np.uint16) * 257).save(tmp_path / "a.png")
-    assert np.array_equal(read_picture(tmp_path / "a.png").pixels[..., 1], PIXELS[..., 0])
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.bmp", Image.fromarray(GREY).save),
+        ("alpha.png", Image.fromarray(GREY).convert("LA").save),
+        ("palette.png", Image.fromarray(GREY).convert("P").save),
+        ("16.png", Image.fromarray(DEEP_GREY).save),
+        ("lzw.tiff", lambda path: Image.fromarray(DEEP_GREY).save(path, compression="tiff_lzw")),
+        ("big-endian.tiff", lambda path: as_tiff(path, DEEP_GREY, ">")),
+        ("zero-is-white.tiff", lambda path: as_tiff(path, ~DEEP_GREY, photometric=0)),
+    ],
+)
+def test_one_grey_picture_gives_the_same_pixels_however_it_was_saved(tmp_path, name, write):
+    write(tmp_path / name)
+    assert np.array_equal(read_picture(tmp_path / name).pixels, np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff", "webp"])
+@pytest.mark.parametrize(
+    ("orientation", "stored"),
+    list(
+        enumerate(
+            [
+                *(PIXELS, PIXELS[:, ::-1], PIXELS[::-1, ::-1], PIXELS[::-1]),
+                *(PIXELS.swapaxes(0, 1), np.rot90(PIXELS)),
+                *(np.rot90(PIXELS)[:, ::-1], np.rot90(PIXELS, -1)),
+            ],
+            1,
+        )
+    ),
+)
+def test_every_exif_rotation_is_set_upright(tmp_path, suffix, orientation, stored):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(stored).save(path := tmp_path / f"a.{suffix}", exif=exif, lossless=True)
+    assert np.array_equal(read_picture(path).pixels, PIXELS)
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        ("CMYK", {}),
+        ("RGB", {"format": "MPO", "save_all": True, "append_images": [Image.new("RGB", (8, 8))]}),
+    ],
+)
+def test_a_printers_or_a_phones_jpeg_gives_its_picture(tmp_path, mode, options):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(PIXELS).convert(mode).save(path, quality=100, subsampling=0, **options)
+    assert np.allclose(read_picture(path).pixels.astype(int), PIXELS, atol=5)
+
+
+def test_an_iphone_photo_is_refused_with_what_to_do(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    with pytest.raises(InputError, match=r"HEIC.*Most Compatible"):
+        read_picture(tmp_path / "a.jpg")
+
+
+def test_a_transparent_level_of_sixteen_bit_grey_is_black(tmp_path):
+    levels = np.array([[50_000, 60_000]], np.uint16)
+    Image.fromarray(levels).save(tmp_path / "a.png", transparency=50_000)
+    assert read_picture(tmp_path / "a.png").pixels[0, :, 0].tolist() == [0, 234]
 
 
 def test_transparent_pixels_are_black(tmp_path):
@@ -66,6 +145,12 @@ def test_a_picture_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 1000)
     with pytest.raises(InputError, match="megapixels"):
         read_picture(write_png(tmp_path / "a.png"))
+
+
+def test_a_jpeg_past_the_limit_is_read_at_half_its_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(images, "MAX_PIXELS", 1000)
+    Image.fromarray(PIXELS).save(tmp_path / "a.jpg")
+    assert read_picture(tmp_path / "a.jpg").pixels.shape == (20, 30, 3)
 
 
 def test_shrinking_averages_and_leaves_a_frame_as_it_is():

@@ -46,17 +46,18 @@ def roster(
     from hemalux_db.roster_import import import_roster, preview_roster
 
     meanings = {each.rpartition("=")[0]: each.rpartition("=")[2].strip() for each in column or ()}
+    today = datetime.now().astimezone().date()
+    asking = sys.stdin.isatty() and not (yes or as_json or preview)
     with opened(location) as study:
-        read = read_roster(file, label_source, datetime.now().astimezone().date(), meanings)
-        asking = sys.stdin.isatty() and not (yes or as_json or preview)
-        if preview or asking:
-            plan = preview_roster(study, read)
-            plan.refuse_if_bad()
+        with output.progress_bar() as progress:
+            read = read_roster(file, label_source, today, meanings, progress)
+            plan = (preview_roster if preview or asking else import_roster)(study, read, progress)
+        plan.refuse_if_bad()
         if asking:
             output.say("\n".join(wording.roster_plan(plan)))
             typer.confirm("Import it?", default=True, abort=True, err=True)
-        if not preview:
-            plan = import_roster(study, read)
+            with output.progress_bar() as progress:
+                plan = import_roster(study, read, progress)
     document = vars(plan) | {"new_people": len(plan.new_people), "new_labels": len(plan.new_labels)}
     ending = "Nothing was changed." if preview else "Imported."
     output.result(
