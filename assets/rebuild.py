@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hemalux.cli import app
-from hemalux_hardware.simulated.gel.cards import any_wells
-from hemalux_hardware.simulated.gel.photos import card_photo
+from hemalux_hardware.simulated.gel.cards import any_card
 from hemalux_ml.training.well_spotter import MarkedCard, train_spotter
 
 MODELS = Path(__file__).parent / "hemalux_assets" / "models"
@@ -32,9 +31,7 @@ def gel_grader() -> None:
 
 def well_spotter() -> None:
     rng = np.random.default_rng(1)
-    photos = (
-        card_photo(*any_wells(rng), rng, pitch_px=rng.uniform(36, 60)) for _ in range(SPOTTER_CARDS)
-    )
+    photos = (any_card(rng) for _ in range(SPOTTER_CARDS))
     cards = [MarkedCard(each.pixels, each.surfaces, each.tips) for each in photos]
     (MODELS / "well-spotter.onnx").write_bytes(train_spotter(cards, SPOTTER_STEPS, rng))
 

@@ -29,7 +29,7 @@ with TemporaryDirectory() as scratch:
         run(HEMALUX, "simulate", folder, "--kind", "gel", "--people", CARDS, "--seed", seed)
     tests = {
         name: [(entry.label, read_picture(entry.path).pixels) for entry in list_entries(folder)]
-        for name, folder in {"rendered": new, **{"real": Path(p) for p in sys.argv[1:]}}.items()
+        for name, folder in zip(("rendered", "real"), (new, *map(Path, sys.argv[1:])), strict=False)
     }
     models = {}
     for recipe, more in {"compact": (), "paper": ("--epochs", ALEXNET_EPOCHS)}.items():

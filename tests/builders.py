@@ -1,29 +1,29 @@
 """Small inputs for tests."""
 
 from datetime import UTC, datetime
-
 from functools import cache
 
 import cv2
 import numpy as np
 
 from hemalux.layouts import find_layout
+from hemalux_domain.blood_group import parse_blood_group
+from hemalux_domain.cohort import Cohort, Member
+from hemalux_domain.gel.card import KeptWell
 from hemalux_domain.gel.grade import Grade, parse_grade
 from hemalux_domain.gel.layout import Role
-from hemalux_domain.gel.card import KeptWell
-from hemalux_domain.blood_group import parse_blood_group
-from hemalux_domain.sample import Hemolysis
-from hemalux_domain.task import Task
-from hemalux_hardware.simulated.gel.photos import card_photo
-from hemalux_hardware.simulated.tube import tube_photo
-from hemalux_ml.framing import frame_of, usual_preprocessing
-from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.images import Picture, encode_png
 from hemalux_domain.person import Details, LabelSource, parse_label
+from hemalux_domain.sample import Hemolysis
 from hemalux_domain.scan import CameraSettings, Digit, Hand, RigKind, RigSettings, Scan, Signal
+from hemalux_domain.task import Task
 from hemalux_hardware.simulated.cohort import volunteers
 from hemalux_hardware.simulated.finger import Conditions, draw_finger, draw_group
+from hemalux_hardware.simulated.gel.photos import card_photo
+from hemalux_hardware.simulated.gel.reaction import TEXTBOOK, draw_reaction
 from hemalux_hardware.simulated.optics import Scene
+from hemalux_hardware.simulated.tube import tube_photo
+from hemalux_ml.framing import frame_of, usual_preprocessing
 
 
 def noise(*shape, seed=0):
@@ -102,8 +102,9 @@ def tube_cohort(people, seed):
 def card(grades, layout="abd-reverse", seed=0, dyes=None):
     """A fair photo of a card with these grades, such as "4+ - 4+ - - 3+"."""
     dyes = dyes or [well.dye for well in find_layout(layout).wells]
-    wells = [parse_grade(each) for each in grades.split()]
-    return card_photo(wells, dyes, np.random.default_rng(seed), harshness=0.2).pixels
+    rng, wells = np.random.default_rng(seed), map(parse_grade, grades.split())
+    reactions = [TEXTBOOK.get(g) or draw_reaction(g, np.random.default_rng(0)) for g in wells]
+    return card_photo(reactions, dyes, rng, harshness=0.2).pixels
 
 
 def keep_card(study, person, group="A+", seed=0, simulated=False):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from hemalux_db.study import Study
 
 # The second cut looks well above the gel, so that a band which lies higher is not missed.
-_HEADROOMS = (0.2, 0.5)
+_HEADROOMS = (0.2, 0.4)
 _ORDER_DOUBTS = {
     Order.UNKNOWN: "The dyes do not show which end is the first well. Check the wells' names.",
     Order.OTHER_CARD: "The dyes are not where this layout has them. Check the layout.",

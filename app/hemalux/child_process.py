@@ -54,7 +54,7 @@ def _serve(work: Callable[[Progress], object], parent: "Connection[Any, Any]") -
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         parent.send(("result", work(lambda step, done: parent.send(("step", (step, done))))))
-    except (HemaluxError, OSError) as error:
+    except (HemaluxError, OSError, MemoryError) as error:
         parent.send(("error", error))
 
 

@@ -19,11 +19,10 @@ from hemalux_ml.model_file import decode_model_file
 
 _PEOPLE = 48
 _FRAMES = 8
-_SEED = 7
 
 
 @contextmanager
-def demo_study(signal: Signal) -> Iterator[Study]:
+def demo_study(signal: Signal, seed: int = 7) -> Iterator[Study]:
     """With some people already scanned, and the shipped model that was trained on this signal."""
     content = hemalux_assets.demo_model(signal)
     with (
@@ -31,7 +30,7 @@ def demo_study(signal: Signal) -> Iterator[Study]:
         create_study(Path(folder, "Demo"), simulated=True, signal=signal) as study,
     ):
         study.models.add(f"Demo, signal {signal}", decode_model_file(content).card, content)
-        for volunteer in volunteers(_PEOPLE, signal, _SEED, _FRAMES):
+        for volunteer in volunteers(_PEOPLE, signal, seed, _FRAMES):
             details = Details(age=volunteer.age, sex=volunteer.sex)
             label = Label(volunteer.group, LabelSource.LAB)
             person = study.people.enrol(details, label, consent=True)

@@ -13,7 +13,7 @@ from hemalux_db.models import StoredModel
 from hemalux_db.study import Study
 from hemalux_domain.files import write_whole
 from hemalux_domain.model_card import ModelCard
-from hemalux_domain.progress import Progress
+from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_domain.task import Task
 from hemalux_ml.audit import Finding
 from hemalux_ml.live_record import with_live_record
@@ -50,8 +50,9 @@ def add_model_from(study: Study, path: Path) -> StoredModel:
     return add_model(study, read_model_file(path), path.stem)
 
 
-def list_models(study: Study) -> list[StoredModel]:
-    return [replace(model, card=_as_it_stands(study, model.card)) for model in study.models.all()]
+def list_models(study: Study, progress: Progress = quietly) -> list[StoredModel]:
+    stored = study.models.all()
+    return [replace(each, card=_as_it_stands(study, each.card, progress)) for each in stored]
 
 
 def save_model(study: Study, model_id: str, path: Path) -> None:
@@ -79,12 +80,14 @@ def stored_report(study: Study, model_id: str) -> Path:
     return page_to_open("report", decode_model_file(study.models.content(model_id)).report)
 
 
-def _as_it_stands(study: Study, card: ModelCard) -> ModelCard:
+def _as_it_stands(study: Study, card: ModelCard, progress: Progress = quietly) -> ModelCard:
     if not card.blood_groups:
         return card
     if unread := study.evidence.unread_scans(card):
         model = _as_trained(study, card.id)
-        scans = (study.scans.get(scan_id) for scan_id in unread)
+        scans = (
+            study.scans.get(scan_id) for scan_id in tracked(unread, "Reading new scans", progress)
+        )
         readings = {s.id: model.read(s.frames, s.detector_v, simulated=False) for s in scans}
         study.evidence.note_readings(card, readings)
     return with_live_record(card, study.evidence.live_trials(card))

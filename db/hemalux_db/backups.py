@@ -8,7 +8,7 @@ from sqlalchemy import delete, insert, select, update
 
 from hemalux_db.database import Database, has_study
 from hemalux_db.merging import Merged, merge
-from hemalux_db.schema import active_model, model, study, trail
+from hemalux_db.schema import active_model, model, study, tombstone, trail
 from hemalux_db.trail import Actor, Trail
 from hemalux_domain.errors import DamagedStudy, StudyError
 from hemalux_domain.progress import Progress, quietly
@@ -29,6 +29,7 @@ def copy_study(
             settings = connection.execute(select(study)).one()._asdict()
             newest = connection.scalar(select(trail.c.id).order_by(trail.c.place.desc()).limit(1))
             active = connection.execute(select(active_model)).all()
+            models = connection.scalars(select(model.c.id)).all()
         settings |= {"copied_up_to": newest, "purges_owed": 0}
         if has_study(into):
             copied = into.scalar(select(study.c.copied_up_to))
@@ -40,6 +41,7 @@ def copy_study(
             migrations.upgrade(into)
             into.execute(insert(study).values(settings))
             after = None
+        into.execute(delete(tombstone).where(tombstone.c.id.in_(models)))  # removed, then added
         done = merge(source, change, after=after, also_buried=also_buried, progress=progress)
         into.execute(update(study).values(settings))
         into.execute(delete(active_model))
@@ -49,12 +51,12 @@ def copy_study(
     return done
 
 
-def update_automatic(source: Database, *, purging: bool) -> None:
+def update_automatic(source: Database, *, purging: bool, progress: Progress = quietly) -> None:
     """One that is damaged, or that cannot be purged, is deleted and made afresh."""
     assert source.file
     file = source.file.parent / AUTOMATIC
     try:
-        _update(source, file, purging)
+        _update(source, file, purging, progress)
     except StudyError as error:
         # The damage may be the study's own, and then this backup is all that there is.
         if not (purging or (isinstance(error, DamagedStudy) and str(file) in str(error))):
@@ -62,10 +64,10 @@ def update_automatic(source: Database, *, purging: bool) -> None:
         for leftover in file.parent.glob(f"{file.name}*"):
             leftover.unlink()
         with suppress(StudyError, OSError):
-            _update(source, file, purging=False)
+            _update(source, file, False, progress)
 
 
-def _update(source: Database, file: Path, purging: bool) -> None:
+def _update(source: Database, file: Path, purging: bool, progress: Progress) -> None:
     file.parent.mkdir(mode=0o700, exist_ok=True)
     file.touch(mode=0o600)
     with closing(Database(file)) as backup:
@@ -73,7 +75,7 @@ def _update(source: Database, file: Path, purging: bool) -> None:
             exists = has_study(connection)
         if exists:
             backup.bring_up_to_date()
-        copy_study(source, backup)
+        copy_study(source, backup, progress=progress)
         if purging:
             backup.compact()
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, true
+from sqlalchemy import ColumnElement, Connection, insert, select, true
 
 from hemalux_db import pictures
 from hemalux_db.labels import add_labels, retract_label
@@ -19,7 +19,7 @@ from hemalux_domain.gel.grade import Grade
 from hemalux_domain.gel.layout import Role
 from hemalux_domain.ids import new_id, tidy_id
 from hemalux_domain.person import Label, LabelSource
-from hemalux_domain.sample import Hemolysis, sample_at
+from hemalux_domain.sample import sample_at
 
 
 class Cards:
@@ -65,8 +65,7 @@ class Cards:
 
     def flagged(self) -> list[StoredCard]:
         """Those that were read from a hemolysed sample."""
-        hemolysed = func.coalesce(sample.c.label, sample.c.grade) != Hemolysis.NONE
-        whose = card.c.person_id.in_(select(sample.c.person_id).where(hemolysed))
+        whose = card.c.person_id.in_(select(sample.c.person_id).where(sample.c.hemolysed))
         with self._database.reading() as connection:
             return [each for each in _cards_where(connection, whose) if each.flagged]
 

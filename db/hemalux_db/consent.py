@@ -19,8 +19,9 @@ It will not tell you your group, and is of no medical use to you.
 A low-power red light shines through your finger for some seconds. Do not look into it.
 
 We keep pictures of the lit finger, your pulse, age, sex and blood group, and your name and \
-contact if you give them. The pictures can show the skin's ridges. Data that is shared with other \
-researchers never has your name or contact.
+contact if you give them. The pictures can show the skin's ridges. If you give blood, we also \
+keep small pictures of its tube and of its test. Data that is shared with other researchers never \
+has your name or contact.
 
 Taking part is your choice. You may withdraw at any time, and your data is then deleted from the \
 study. Copies that were already shared cannot be recalled."""

@@ -11,7 +11,7 @@ from hemalux_db.withdrawal import erase
 from hemalux_domain.ids import new_id, tidy_id
 from hemalux_domain.images import Picture
 from hemalux_domain.reading import Reading, Status
-from hemalux_domain.sample import Hemolysis, StoredSample
+from hemalux_domain.sample import Hemolysis, StoredSample, is_hemolysed
 
 _LISTED = select(*(column for column in sample.c if column.name != "png"))
 
@@ -31,6 +31,7 @@ class Samples:
             "label": label,
             "status": reading and reading.status,
             "grade": reading and reading.label,
+            "hemolysed": is_hemolysed(label, reading),
             **pictures.image_columns(frame.pixels, self._simulated),
         }
         with self._trail.changing() as change:
@@ -46,9 +47,9 @@ class Samples:
             return samples_where(connection, chosen)
 
     def labelled(self) -> dict[Hemolysis, int]:
-        query = select(sample.c.label, func.count()).group_by(sample.c.label)
+        query = select(sample.c.label, func.count().label("tubes")).group_by(sample.c.label)
         with self._database.reading() as connection:
-            counts = dict(connection.execute(query).tuples().all())
+            counts = {row.label: row.tubes for row in connection.execute(query)}
         return {each: counts.get(each, 0) for each in Hemolysis}
 
     def delete(self, sample_id: str) -> None:
@@ -68,4 +69,5 @@ def _stored(row: Row[Any]) -> StoredSample:
         label=row.label and Hemolysis(row.label),
         status=row.status and Status(row.status),
         grade=row.grade and Hemolysis(row.grade),
+        hemolysed=row.hemolysed,
     )

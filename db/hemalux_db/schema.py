@@ -175,6 +175,7 @@ sample = _table(
     *_required(Moment, "at"),
     *_required(Text, "author", "station"),
     *(Column(name, Text) for name in ("label", "status", "grade")),
+    *_required(Boolean, "hemolysed"),
     *_required(Text, "sha256"),
     *_required(LargeBinary, "png"),
 )

@@ -1,8 +1,9 @@
 """A study: a private folder that holds one SQLite file and its backup, or a PostgreSQL database."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -136,12 +137,17 @@ class Study:
         except StudyError:
             return False
 
-    def back_up_automatically(self) -> None:
-        """If anything was written. A failure loses nothing, and the next call catches up."""
-        if self.database.file and self.database.written:
-            self.database.written = False
-            with _logging_failure("The automatic backup"):
-                backups.update_automatic(self.database, purging=False)
+    def back_up_automatically(self, progress: Progress = quietly) -> str:
+        """If anything was written. Gives what went wrong, if anything: the next call catches up."""
+        if not (self.database.file and self.database.written):
+            return ""
+        self.database.written = False
+        catch_up = partial(
+            backups.update_automatic, self.database, purging=False, progress=progress
+        )
+        problem = _tried("The automatic backup", catch_up)
+        self.database.written |= bool(problem)
+        return problem
 
     def close(self) -> None:
         if Path(self.location).is_dir():
@@ -195,8 +201,7 @@ def restore_study(
 
 def open_study(location: Location, actor: Actor = NOBODY) -> Study:
     study = _opened(location, actor)
-    with _logging_failure("Finishing a withdrawal"):
-        study.purge()
+    _tried("Finishing a withdrawal", study.purge)
     return study
 
 
@@ -252,9 +257,10 @@ def _new_database(location: Location) -> Iterator[Database]:
     Path(location).chmod(0o700)
 
 
-@contextmanager
-def _logging_failure(what: str) -> Iterator[None]:
+def _tried(what: str, work: Callable[[], None]) -> str:
     try:
-        yield
+        work()
     except (StudyError, OSError) as error:
-        _log.warning("%s failed, and will be tried again: %s", what, explain(error))
+        _log.warning(problem := f"{what} failed, and will be tried again: {explain(error)}")
+        return problem
+    return ""

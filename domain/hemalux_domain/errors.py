@@ -32,10 +32,12 @@ class Cancelled(HemaluxError):
         super().__init__(message)
 
 
-def explain(error: HemaluxError | OSError) -> str:
+def explain(error: HemaluxError | OSError | MemoryError) -> str:
     """The sentence for the user. The system's own errors get a next step too."""
     if isinstance(error, HemaluxError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for that. Close other programs, or give it less at once."
     where = f": {error.filename}" if error.filename else ""
     return (
         f"{error.strerror or error}{where}. "

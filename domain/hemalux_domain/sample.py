@@ -1,12 +1,13 @@
 """A tube of blood, and how far its cells have dissolved."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from hemalux_domain.errors import InputError
-from hemalux_domain.reading import Status
+from hemalux_domain.reading import Reading, Status
 
 _TUBE_KEEPS = timedelta(hours=72)
 
@@ -35,10 +36,16 @@ class StoredSample:
     """The model's, if the study had one."""
     grade: Hemolysis | None
     """The model's, if it named one."""
+    hemolysed: bool
 
-    @property
-    def hemolysed(self) -> bool:
-        return (self.label or self.grade) in (Hemolysis.PARTIAL, Hemolysis.COMPLETE)
+
+def is_hemolysed(label: Hemolysis | None, reading: Reading | None) -> bool:
+    """The eye has the last word. A model need not know how far, if it has ruled `none` out."""
+    if label:
+        return label is not Hemolysis.NONE
+    if reading is None or reading.status in (Status.NO_EVIDENCE, Status.UNFAMILIAR):
+        return False
+    return Hemolysis.NONE not in ([reading.label] if reading.label else reading.answers[0].possible)
 
 
 def sample_at(moment: datetime, samples: Sequence[StoredSample]) -> StoredSample | None:
@@ -57,7 +64,7 @@ _SPELLINGS = {text: own for own, texts in _WRITTEN.items() for text in (own.valu
 
 
 def parse_hemolysis(text: str) -> Hemolysis:
-    word = "".join(filter(str.isalnum, text.casefold().removesuffix(".0"))).replace("haem", "hem")
+    word = re.sub(r"(?<=\w)[\s_-]", "", text.strip().casefold()).replace("haem", "hem")
     if word not in _SPELLINGS:
         raise InputError(f"'{text}' is not a degree of hemolysis. Write none, partial or complete.")
     return _SPELLINGS[word]

@@ -35,6 +35,7 @@ _MOST_WIDENING = 3
 _LEAST_FALL_IN_RED = 0.3
 _LEAST_RED = 0.15  # of the square of the tube's width
 _WIDEST_TIP = 0.7  # of the tube's width
+_WIDEST_TUBE = 0.5  # of the photo's width. A gel column that was cut out fills its picture
 
 _FAINTEST_TINT = 0.06
 _FAINTEST_STEP = 0.06
@@ -158,7 +159,8 @@ def _tube_around(patch: _Mask, edges: _Map) -> _Tube | None:
     goes_on = tube.walls(walls, tube.red_top - width, tube.red_top - 2) >= _LEAST_WALL_ABOVE
     outside = replace(tube, half_width=tube.half_width + _LEAST_HALF_WIDTH_PX)
     stands_out = tube.barrel(walls) - outside.barrel(walls) >= _LEAST_WALL_CONTRAST
-    return tube if narrows and filled and goes_on and stands_out else None
+    in_a_scene = width < _WIDEST_TUBE * edges.shape[1]
+    return tube if in_a_scene and narrows and filled and goes_on and stands_out else None
 
 
 def _possible_tubes(red: NDArray[np.bool_], turn: _Map) -> Iterator[_Tube]:

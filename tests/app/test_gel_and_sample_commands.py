@@ -110,9 +110,12 @@ def test_a_tube_model_grades_into_the_record_and_a_real_study_refuses_a_simulate
     assert hemalux("model", "add", model, *at, "--json").json["active"]
     person = ("--person", builders.enrol(simulated_study).id)
     kept = hemalux(
-        "sample", "add", tube(tmp_path / "a.png", "complete"), *at, *person, "--json"
+        "sample", "add", tube(tmp_path / "a.png", "complete", seed=1), *at, *person, "--json"
     ).json
     assert (kept["label"], kept["status"], kept["grade"]) == (None, "named", "complete")
+    borderline = tube(tmp_path / "c.png", "complete")
+    assert hemalux("sample", "add", borderline, *at, *person, "--json").json["grade"] is None
+    assert [each.hemolysed for each in simulated_study.samples.of()] == [True, True]
     other = builders.write_png(tmp_path / "b.png", builders.card("- - - - 4+ 4+"))
     assert "No tube" in hemalux("sample", "add", other, *at, *person, code=1).err
     assert hemalux("predict", model, other, "--json").json[0]["top"] is None

@@ -51,6 +51,6 @@ def main(arguments: list[str] | None = None) -> None:
         signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         app(arguments, prog_name="hemalux")
-    except (HemaluxError, OSError) as error:
+    except (HemaluxError, OSError, MemoryError) as error:
         say(explain(error))
         sys.exit(1)

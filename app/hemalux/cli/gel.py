@@ -202,7 +202,8 @@ def _lines(reading: "CardReading") -> list[str]:
     lines = [output.in_columns([reading.layout.well_names, grades])] if grades else []
     for number, typing in enumerate(reading.samples, 1):
         whose = f"Sample {number}: " * (len(reading.samples) > 1)
-        lines.append(whose + wording.typing_headline(typing))
+        headline = (wording.typing_headline(typing), wording.rhd_in_words(typing.group))
+        lines.append(whose + ", ".join(filter(None, headline)))
         lines += [f"  {line}" for line in (*typing.reasons, *typing.notes)]
     return lines
 

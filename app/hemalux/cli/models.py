@@ -27,7 +27,8 @@ def predict(
     from hemalux_ml.model_file import read_model_file
 
     model = Model(read_model_file(model_path))
-    readings = zip(images, read_pictures(model, [Path(name) for name in images]), strict=True)
+    with output.progress_bar() as progress:
+        readings = zip(images, read_pictures(model, list(map(Path, images)), progress), strict=True)
     if as_json:
         output.result(as_json, [reading_document(reading, name) for name, reading in readings])
     else:
@@ -40,7 +41,7 @@ def list_models(location: StudyOption, as_json: JsonOption = False) -> None:
     """List the study's models, newest first."""
     from hemalux import models
 
-    with opened(location) as study:
+    with opened(location) as study, output.progress_bar() as progress:
         found = [
             {
                 "name": each.name,
@@ -48,7 +49,7 @@ def list_models(location: StudyOption, as_json: JsonOption = False) -> None:
                 "withdrawn": each.withdrawn,
                 **card_document(each.card),
             }
-            for each in models.list_models(study)
+            for each in models.list_models(study, progress)
         ]
     columns = ("model_id", "task", "active", "people", "evidence", "may_name", "withdrawn", "name")
     output.table(as_json, found, columns, "No models yet. Train one with 'hemalux train'.")

@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hemalux.cli.output import progress_bar
 from hemalux_db.dates import parse_day
 from hemalux_db.location import Location
 from hemalux_domain.cohort import Selection
@@ -38,10 +41,15 @@ LaserOption = Annotated[
 ]
 
 
-def opened(location: Location) -> "Study":
+@contextmanager
+def opened(location: Location) -> Iterator["Study"]:
     from hemalux.studies import open_study
 
-    return open_study(location)
+    with open_study(location) as study:
+        yield study
+        with progress_bar() as progress:  # closing would do it too, but in silence
+            study.back_up_automatically(lambda step, done: progress("Backing up", done))
+        study.database.written = False
 
 
 def selection(

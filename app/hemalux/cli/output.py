@@ -2,8 +2,10 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from hemalux_domain.progress import Progress, quietly
 
@@ -46,9 +48,16 @@ def progress_bar() -> Iterator[Progress]:
         yield quietly
         return
 
-    from rich.console import Console
-    from rich.progress import Progress as Bar
+    with ExitStack() as shown:
+        started_s = time.monotonic()
 
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
-        yield lambda step, done: bar.update(task, description=step, completed=done)
+        @cache
+        def bar() -> Progress:  # only once there is a wait, since Rich is slow to load
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            own = shown.enter_context(Bar(console=Console(stderr=True), transient=True))
+            task = own.add_task("Starting", total=1)
+            return lambda step, done: own.update(task, description=step, completed=done)
+
+        yield lambda step, done: bar()(step, done) if time.monotonic() > started_s + 0.2 else None

@@ -58,7 +58,7 @@ class CameraSheet(Sheet):
                 newest.pop(job, None)
 
         self._stop()
-        self._job = self._kiosk.jobs.start(work)
+        self._job = self._kiosk.jobs.start(work, quiet=True)
         self._pull()
 
     def _frame(self) -> Pixels | None:

@@ -95,11 +95,11 @@ class CardPage(PhotoPage[CardReading]):
 
     def _outcome(self, reading: CardReading, sample: int, typing: Typing) -> QWidget:
         status, several = _EMBLEMS[typing.status], len(reading.samples) > 1 and reading.wells
+        headline = f"{sample}: " * bool(several) + wording.typing_headline(typing)
         lead = row(
             Emblem(2, theme.icon(status, theme.STATUS_COLOURS[status])),
-            label(f"Sample {sample}:" if several else "", "lead", wrap=False),
-            label(wording.typing_headline(typing), "title" if several else "headline", wrap=False),
-            None,
+            label(headline, "title" if several else "headline", wrap=False),
+            (label(wording.rhd_in_words(typing.group), "heading"), 1),
             spacing=8,
         )
         lines = [*typing.reasons, *typing.notes]

@@ -12,31 +12,20 @@ from hemalux.ui.jobs import Job, Jobs
 T = TypeVar("T")
 
 
-class JobBar(QWidget):
-    """Hidden unless its job is running."""
-
-    busy_changed = Signal(bool)
-
-    def __init__(self, jobs: Jobs) -> None:
+class _Bar(QWidget):
+    def __init__(self, jobs: Jobs, role: str) -> None:
         super().__init__()
         self._jobs = jobs
         self.job: Job | None = None
         self._step = label()
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", self._cancel)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._poll)
-        self.setLayout(row(card(row((column(self._step, self._bar), 1), self.cancel, spacing=20))))
+        content = row((column(self._step, self._bar), 1), self.cancel, spacing=20)
+        self.setLayout(row(card(content, role)))
         self.hide()
-
-    def run(self, work: Callable[[Job], T], then: Callable[[T], object]) -> None:
-        self.job = self._jobs.start(work, then, ended=self._ended)
-        self._poll()
-        self._timer.start()
-        self.show()
-        self.cancel.setFocus()
-        self.busy_changed.emit(True)
 
     def _cancel(self) -> None:
         if self.job:
@@ -45,10 +34,47 @@ class JobBar(QWidget):
     def _poll(self) -> None:
         if self.job:
             self._step.setText(f"{self.job.step}…")
+            self._bar.setMaximum(1000 * self.job.reports)  # with none, it only shows life
             self._bar.setValue(round(1000 * self.job.done))
+
+
+class JobBar(_Bar):
+    """Part of a page, for work that goes on while other pages are used."""
+
+    busy_changed = Signal(bool)
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs, "card")
+
+    def run(self, work: Callable[[Job], T], then: Callable[[T], object]) -> None:
+        self.job = self._jobs.start(work, then, ended=self._ended, quiet=True)
+        self._poll()
+        self._timer.start()
+        self.show()
+        self.cancel.setFocus()
+        self.busy_changed.emit(True)
 
     def _ended(self) -> None:
         self.job = None
         self._timer.stop()
         self.busy_changed.emit(False)
         self.hide()
+
+
+class SlowJobBar(_Bar):
+    """Floats over the window, sheets included, whenever any other work turns out to be slow."""
+
+    def __init__(self, jobs: Jobs, window: QWidget) -> None:
+        super().__init__(jobs, "sheet")
+        self.setParent(window)
+        self._timer.start()
+
+    def _poll(self) -> None:
+        self.job = self._jobs.slow()
+        super()._poll()
+        if self.job:
+            self.cancel.setVisible(self.job.reports)
+            room, height = self.window().size(), self.sizeHint().height()
+            self.setGeometry(room.width() // 4, room.height() - height, room.width() // 2, height)
+            self.raise_()
+        self.setVisible(self.job is not None)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -12,14 +13,21 @@ from hemalux_domain.errors import Cancelled, HemaluxError, explain
 
 T = TypeVar("T")
 
+_PATIENCE_S = 0.6
+
 _log = logging.getLogger(__name__)
 
 
 class Job:
     """The window polls `step` and `done`, so a fast job cannot flood it with events."""
 
-    def __init__(self) -> None:
-        self.step, self.done = "Starting", 0.0
+    def __init__(self, *, quiet: bool) -> None:
+        self.quiet = quiet
+        """It is in the background, or whoever started it shows its progress."""
+        self.step, self.done = "Working", 0.0
+        self.reports = False
+        """Only work that reports its progress can be cancelled."""
+        self.started_s = time.monotonic()
         self._cancelled = threading.Event()
 
     def cancel(self) -> None:
@@ -35,7 +43,7 @@ class Job:
 
     def progress(self, step: str, done: float) -> None:
         self.check()
-        self.step, self.done = step, done
+        self.step, self.done, self.reports = step, done, True
 
 
 class Jobs(QObject):
@@ -51,15 +59,21 @@ class Jobs(QObject):
     def idle(self) -> bool:
         return not self._threads
 
+    def slow(self) -> Job | None:
+        """A job that the user has been kept waiting for, and that nothing else shows."""
+        since_s = time.monotonic() - _PATIENCE_S
+        return next((j for j in self._threads if not j.quiet and j.started_s < since_s), None)
+
     def start(
         self,
         work: Callable[[Job], T],
         then: Callable[[T], object] = lambda result: None,
         *,
         ended: Callable[[], object] = lambda: None,
+        quiet: bool = False,
     ) -> Job:
         """Back on the window's thread, `ended` runs whatever happened; then `then`, or a notice."""
-        job = Job()
+        job = Job(quiet=quiet)
 
         def run() -> None:
             outcome: Callable[[], object]
@@ -88,7 +102,7 @@ class Jobs(QObject):
 def _for_the_user(error: Exception) -> HemaluxError:
     if isinstance(error, HemaluxError):
         return error
-    if isinstance(error, OSError):
+    if isinstance(error, OSError | MemoryError):
         return HemaluxError(explain(error))
     _log.error("A job failed unexpectedly", exc_info=error)
     return HemaluxError(f"Hemalux met a fault of its own ({type(error).__name__}). Try again.")

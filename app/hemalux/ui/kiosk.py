@@ -35,7 +35,7 @@ class Kiosk(QObject):
         self.lock = Lock(study.pin, self.sheets, self.jobs)
         self._rig = rig
         backups = QTimer(self, interval=_BACKUP_EVERY_MS)
-        backups.timeout.connect(lambda: self.jobs.start(lambda job: study.back_up_automatically()))
+        backups.timeout.connect(self._back_up)
         backups.start()
 
     def rig(self) -> Rig:
@@ -50,7 +50,14 @@ class Kiosk(QObject):
             if sys.platform == "darwin":  # macOS asks for the camera only on the main thread
                 rig.open()
             else:
-                self.jobs.start(lambda job: rig.open())
+                self.jobs.start(lambda job: rig.open(), quiet=True)
+
+    def _back_up(self) -> None:
+        def then(problem: str) -> None:
+            if problem:
+                self.noticed.emit(problem, False)
+
+        self.jobs.start(lambda job: self.study.back_up_automatically(), then, quiet=True)
 
     def give_up_rig(self) -> Rig | None:
         """Whoever takes it closes it."""

@@ -72,7 +72,7 @@ class LiveView(QWidget):
 
         self.rest("")
         self._tag, self._duration_s = _KINDS.get(kind, ""), duration_s
-        self._job = self._kiosk.jobs.start(work, then, ended=self._ended)
+        self._job = self._kiosk.jobs.start(work, then, ended=self._ended, quiet=True)
         self._timer.start()
         self._kiosk.tell("")
         self._kiosk.scanning.emit(True)

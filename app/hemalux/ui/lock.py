@@ -64,7 +64,7 @@ class Lock(QObject):
         def accept(sheet: Sheet) -> None:
             typed = entry.line.text()
             entry.line.clear()
-            sheet.work(self._jobs, lambda: self._pin.check(typed), unlocked)
+            sheet.work(self._jobs, lambda job: self._pin.check(typed), unlocked)
 
         sheet = Sheet("Enter the PIN", entry, "Unlock", accept)
         entry.line.returnPressed.connect(sheet.accept.click)

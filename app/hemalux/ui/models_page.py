@@ -57,7 +57,6 @@ class ModelsPage(Page):
         self.install_hint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.job_bar = JobBar(kiosk.jobs)
         self.list = QListWidget()
-        self.list.setWordWrap(True)
         scroll_by_touch(self.list, "Models")
         self.evidence = scrolling(QWidget(), "The model's evidence")
         self.use = button("Use for readings", self._use)
@@ -88,15 +87,17 @@ class ModelsPage(Page):
 
     def _refresh(self, chosen_id: str | None = None) -> None:
         study = self.kiosk.study  # the live record may have new scans to read
-        self.kiosk.jobs.start(lambda job: list_models(study), partial(self._listed, chosen_id))
+        self.kiosk.jobs.start(
+            lambda job: list_models(study, job.progress), partial(self._listed, chosen_id)
+        )
 
     def _listed(self, chosen_id: str | None, models: list[StoredModel]) -> None:
         self.list.clear()
         self.models = models
         for model in models:
-            verdict = wording.verdict(model.card.targets[0]).lower()
+            verdict = wording.verdict(model.card.targets[0])
             task = wording.TASK_TITLES[model.card.task]
-            self.list.addItem(f"{'★ Active: ' * model.active}{model.name}\n{task}: {verdict}")
+            self.list.addItem(f"{task}{' ★ in use' * model.active}\n{model.name}\n{verdict}")
         ranks = [(model.card.id == chosen_id, model.active) for model in models]
         self.list.setCurrentRow(ranks.index(max(ranks)) if ranks else -1)
         self._show(self.list.currentRow())

@@ -78,7 +78,7 @@ def ask_person(
 
     def accept(sheet: Sheet) -> None:
         if person := people.person:
-            sheet.work(kiosk.jobs, lambda: work(person), done)
+            sheet.work(kiosk.jobs, lambda job: work(person), done)
 
     sheet = Sheet(title, people, action, accept)
     sheet.accept.setEnabled(False)

@@ -45,7 +45,7 @@ class PhotoPage(Page, Generic[T]):
 
     def heading(self, *extras: QWidget) -> QBoxLayout:
         title = label(self.title, "title", wrap=False)
-        shared = ((extra, 3) for extra in extras)
+        shared = ((extra, 40) for extra in extras)
         return row(title, *shared, (None, 1), self.clear, self.open, self.take)
 
     def enter(self) -> None:
@@ -67,7 +67,9 @@ class PhotoPage(Page, Generic[T]):
         examiner = self.examiner()
 
         def work(job: Job) -> tuple[Picture, QImage, T]:
+            job.progress("Opening the photo", 0.0)
             picture = source()
+            job.progress("Looking at the photo", 0.5)
             return picture, for_showing(picture.pixels), examiner(picture)
 
         def then(done: tuple[Picture, QImage, T]) -> None:

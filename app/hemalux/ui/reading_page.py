@@ -40,6 +40,7 @@ class ReadingPage(Page):
         self._stack.addWidget(self.live)
         self._stack.addWidget(self.view)
         self.notice, self._clears_in = label("", "warning"), label("", "muted", wrap=False)
+        self._pulse = label("", "heading", wrap=False)
         self._deadline = QDeadlineTimer()
         self._timer = QTimer(self, interval=250)
         self._timer.timeout.connect(self._tick)
@@ -48,7 +49,7 @@ class ReadingPage(Page):
             column(
                 row((self._subject, 1), self.clear, self.open, self.take, self.cancel),
                 (self._stack, 1),
-                row((self.notice, 1), self._clears_in),
+                row((self.notice, 1), self._pulse, self._clears_in),
             )
         )
         kiosk.scanning.connect(self._refresh)
@@ -108,8 +109,8 @@ class ReadingPage(Page):
                 self.notice.setText(f"{wording.RESEARCH_ONLY} {wording.SIMULATED_READING}")
         else:
             self.view.show_without_model(result.frames)
-        rate = f" · pulse {result.pulse_bpm:.0f}" if result.pulse_bpm else ""
-        self._subject.setText(subject + rate)
+        self._subject.setText(subject)
+        self._pulse.setText(wording.pulse(result.pulse_bpm) if result.pulse_bpm else "")
         self._stack.setCurrentWidget(self.view)
         self._deadline.setRemainingTime(SHOWN_FOR_MS)
         self._timer.start()
@@ -131,6 +132,7 @@ class ReadingPage(Page):
         self._timer.stop()
         self.view.clear()
         self._clears_in.clear()
+        self._pulse.clear()
         self._subject.setText("Reading")
         self.notice.setText(wording.RESEARCH_ONLY)
         self._stack.setCurrentWidget(self.live)

@@ -105,7 +105,8 @@ class SamplePage(PhotoPage[CheckedSample]):
             headline, text = "Ready", "Take or open a photo of a tube, to have it graded."
         else:
             headline, text = "No model yet", wording.HOW_TO_GET_A_TUBE_MODEL
-        icon = (status, theme.STATUS_COLOURS[status]) if checked else ("sample",)
+        unnamed = checked and status is not Status.NAMED  # a tick would say that the tube is fine
+        icon = (status, theme.STATUS_COLOURS[status]) if unnamed else ("sample",)
         self._emblem.set_icon(theme.icon(*icon))
         self.headline.setText(headline)
         self._text.setText(text)

@@ -1,7 +1,11 @@
 """Scan: record one enrolled person's finger."""
 
+from functools import partial
+from itertools import zip_longest
+
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QSizePolicy
 
 from hemalux import wording
 from hemalux.rigs import replay_rig
@@ -23,12 +27,12 @@ from hemalux_hardware.procedure import ScanPlan
 from hemalux_hardware.rig import Rig
 
 _SCANNER_ENTER_MS = 250
+_MATCHES_SHOWN = 3
 
 
 class ScanPage(Page):
     title = "Scan"
     enrol_wanted = Signal()
-    search_wanted = Signal()
     reading_wanted = Signal(StoredScan)
 
     def __init__(self, kiosk: Kiosk) -> None:
@@ -49,15 +53,20 @@ class ScanPage(Page):
         self.video = button("Use a video…", lambda: kiosk.lock.guard(self._replay))
         self.again = button("Scan again", self._again)
         self.reading = button("Reading", lambda: self.reading_wanted.emit(self._outcome))
-        self.search = button("Search by name", self.search_wanted.emit)
+        self.search = button("Search by name…", lambda: kiosk.lock.guard(self._unlocked))
+        self._found: list[Person] = []
+        self.matches = [button("", partial(self._take_match, n)) for n in range(_MATCHES_SHOWN)]
+        for match in self.matches:  # a long name is cut, and does not widen the page
+            match.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.slip = button("Slip", self._show_slip)
         self.photo = button("Slip's photo…", lambda: kiosk.lock.guard(self._open_photo))
-        self.slip_id = TextEntry(kiosk.sheets, "The id on the slip", "Scan a slip, or type its id")
+        self.slip_id = TextEntry(kiosk.sheets, "Whose finger")
         self.slip_id.line.textChanged.connect(self._look_up)
         QShortcut(Qt.Key.Key_Escape, self, self.live.cancel)
 
         side = column(
-            *(self._heading, self._text, self.slip_id, self._placement, self.frames, None),
+            *(self._heading, self._text, self.slip_id, *self.matches),
+            *(self._placement, self.frames, None),
             *(self.start, self.cancel, self.next),
             row(self.video, self.again, self.reading, self.slip, self.search, self.photo),
         )
@@ -68,6 +77,8 @@ class ScanPage(Page):
             )
         )
         kiosk.scanning.connect(self._refresh)
+        kiosk.lock.engaged.connect(self.slip_id.line.clear)
+        kiosk.lock.engaged.connect(self._refresh)
         self._refresh()
 
     def set_person(self, person: Person | None) -> None:
@@ -95,6 +106,28 @@ class ScanPage(Page):
         """A barcode scanner types the id and then Enter, which must not start the laser."""
         if is_person_id(typed):
             QTimer.singleShot(_SCANNER_ENTER_MS, self, lambda: self._choose(typed))
+        self._found = []
+        if len(typed.strip()) > 1 and not self.kiosk.lock.locked:
+            with self.kiosk.reporting():
+                self._found = self.kiosk.study.people.find(typed, _MATCHES_SHOWN + 1)
+        self._refresh()
+
+    def _unlocked(self) -> None:
+        self._look_up(self.slip_id.line.text())
+
+    def _take_match(self, place: int) -> None:
+        self.set_person(self._found[place])
+        self._refresh()
+
+    def _show_matches(self) -> None:
+        """Only once all of them fit, so that a namesake is never hidden behind the one shown."""
+        shown = self._found if len(self._found) <= _MATCHES_SHOWN else []
+        for match, person in zip_longest(self.matches, shown):
+            match.setVisible(person is not None)
+            if person:
+                text = f"{wording.about_details(person.details)}\n{person.id}".strip()
+                match.setText(text.replace("&", "&&"))
+                match.setAccessibleName(text)
 
     def _choose(self, person_id: str) -> None:
         with self.kiosk.reporting():
@@ -153,6 +186,9 @@ class ScanPage(Page):
     def _refresh(self) -> None:
         person, outcome, running = self.person, self._outcome, self.live.running
         stored = outcome if isinstance(outcome, StoredScan) else None
+        locked = self.kiosk.lock.locked
+        self.slip_id.line.setPlaceholderText("A slip's id" if locked else "A slip's id, or a name")
+        self._show_matches()
         ready = person is not None and not running and not stored
         self._who.setText(f"Scan of {person.details.name or person.id}" if person else "Scan")
         self._about.setText(f"{person.id} · {wording.about(person)}" if person else "Nobody chosen")
@@ -170,7 +206,8 @@ class ScanPage(Page):
             ((self.cancel,), running),
             ((self.frames, self.again, self.reading, self.slip), stored is not None),
             ((self.next,), person is None or stored is not None),
-            ((self.search, self.photo, self.slip_id), person is None),
+            ((self.photo, self.slip_id), person is None),
+            ((self.search,), person is None and locked),
         ):
             for widget in widgets:
                 widget.setVisible(shown)
@@ -179,6 +216,8 @@ class ScanPage(Page):
             (self.cancel if running else self.start if ready else waiting).setFocus()
 
     def _words(self) -> tuple[str, str]:
+        if len(self._found) > _MATCHES_SHOWN:
+            return "Whose finger?", "Several people match. Type more of the name, contact or id."
         if self.person is None:
             return "Whose finger?", "Enrol the next volunteer, or find one who is already enrolled."
         if self.live.running:

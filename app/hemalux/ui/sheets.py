@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
 from hemalux.ui import theme
 from hemalux.ui.controls import button, card, column, label, panel, row, scrolling, set_role
-from hemalux.ui.jobs import Jobs
+from hemalux.ui.jobs import Job, Jobs
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Sheet(QFrame):
     def dismiss(self) -> None:
         self.closed.emit()
 
-    def work(self, jobs: Jobs, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def work(self, jobs: Jobs, work: Callable[[Job], T], then: Callable[[T], object]) -> None:
         """The sheet waits, so that nothing is done twice. An error shows on it."""
         focus = QApplication.focusWidget()
 
@@ -52,7 +52,7 @@ class Sheet(QFrame):
             (focus if focus and self.isAncestorOf(focus) else self.cancel).setFocus()
 
         self.setEnabled(False)
-        jobs.start(lambda job: work(), then, ended=ended)
+        jobs.start(work, then, ended=ended)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

@@ -29,7 +29,7 @@ def ask_consent(kiosk: Kiosk, agreed: Callable[[], object]) -> None:
 
 
 def show_slip(kiosk: Kiosk, person: Person) -> None:
-    def print_it(sheet: Sheet) -> None:
+    def print_it() -> None:  # the system's dialog can browse files, so it is behind the PIN
         from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
         printer, document = QPrinter(), QTextDocument()
@@ -45,6 +45,11 @@ def show_slip(kiosk: Kiosk, person: Person) -> None:
     words = column(
         label(person.details.name, "lead"), label("Print it, or let them photograph it."), None
     )
-    sheet = Sheet(person.id, row(code, (words, 1), spacing=20), "Print…", print_it)
+    sheet = Sheet(
+        person.id,
+        row(code, (words, 1), spacing=20),
+        "Print…",
+        lambda sheet: kiosk.lock.guard(print_it),
+    )
     sheet.cancel.setText("Close")
     kiosk.sheets.open(sheet)

@@ -11,6 +11,7 @@ from hemalux.ui import theme
 from hemalux.ui.card_page import CardPage
 from hemalux.ui.controls import button, card, column, label, row, set_role
 from hemalux.ui.enrol_page import EnrolPage
+from hemalux.ui.job_bar import SlowJobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.models_page import ModelsPage
 from hemalux.ui.page import Page
@@ -69,14 +70,14 @@ class Window(QWidget):
         self.setLayout(column(self.banner, (body, 1), spacing=0))
         self.banner.setVisible(study.simulated)
 
+        self.slow_job = SlowJobBar(kiosk.jobs, self)
+
         kiosk.noticed.connect(self.notice.show_text)
-        kiosk.scanning.connect(
-            self._rail.setDisabled
-        )  # a scan is finished or cancelled, never left
+        # A scan is finished or cancelled, never left.
+        kiosk.scanning.connect(self._rail.setDisabled)
         self.enrol.scan_wanted.connect(self._scan_person)
         self.study.people.panel.scan_wanted.connect(self._scan_person)
         self.scan.enrol_wanted.connect(partial(self.go_to, self.enrol))
-        self.scan.search_wanted.connect(partial(self._ask_for, self.study))
         kiosk.lock.engaged.connect(self._locked)
         self.scan.reading_wanted.connect(self._read_scan)
         QShortcut(Qt.Key.Key_F11, self, lambda: kiosk.lock.guard(self._toggle_fullscreen))
@@ -164,7 +165,7 @@ class Notice(QWidget):
         self._timer.timeout.connect(self.hide)
 
     def show_text(self, text: str, good: bool) -> None:
-        self.text.setText(text)
+        self.text.setText(f"{'✓' if good else '!'}  {text}")
         set_role(self._box, "good" if good else "bad")
         self.setVisible(bool(text))
         self._timer.stop()

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from hemalux.wording.collection import when
 from hemalux.wording.figures import count
+from hemalux_domain.blood_group import BloodGroup
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.gel.typing_rules import CardStatus, Typing
 from hemalux_domain.person import Person
+from hemalux_domain.reading import Question, class_name
 from hemalux_domain.sample import Hemolysis, StoredSample
 
 NOT_A_LABEL_YET = "Not a label until somebody confirms it."
@@ -20,6 +22,13 @@ HOW_TO_GET_A_TUBE_MODEL = (
 def typing_headline(typing: Typing) -> str:
     words = {CardStatus.REVIEW: "Review", CardStatus.INVALID: "Invalid"}
     return words.get(typing.status, str(typing.group))
+
+
+def rhd_in_words(group: BloodGroup | None) -> str:
+    """A minus sign alone is too easily missed."""
+    if group is None:
+        return ""
+    return class_name(Question.RHD, group.rhd) if group.rhd else "RhD not tested"
 
 
 def about_card(card: StoredCard) -> str:

@@ -87,6 +87,10 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             for place, role in enumerate(roles)
         ]
 
+    def shown(self, place: int) -> str:
+        well = self.wells[place]
+        return f"{well.sample}: " * (len(self.samples) > 1) + well.role.shown
+
     def places_of(self, sample: int) -> list[int]:
         return [place for place, well in enumerate(self.wells) if well.sample == sample]
 

@@ -164,13 +164,13 @@ def _check(row: _Row, wells: int, scale: int) -> None:
 
 
 def _columns(row: _Row, scale: int) -> list[Column]:
-    """Clear gel hardly shows its surface, so the wells that do show it speak for all."""
+    """Clear gel hardly shows its surface, so no well is cut shorter than those that do show it."""
     places = (row.tips - row.tips[0]) / row.step
     along = places.real
     tips = row.tips[0] + row.step * (along + 1j * _straight(along, places))
     steps = np.gradient(along) * row.step
-    length = np.average(np.abs(row.rises / steps), weights=row.rise_weights)
-    rises = row.rises / np.abs(row.rises) * length * np.abs(steps)
+    lengths = np.abs(row.rises / steps)
+    rises = row.rises * np.maximum(1, np.average(lengths, weights=row.rise_weights) / lengths)
     tips = scale * tips + (scale - 1) * (0.5 + 0.5j)
     return list(map(Column, tips.tolist(), (scale * rises).tolist(), (scale * steps).tolist()))
 

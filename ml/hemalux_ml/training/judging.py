@@ -7,6 +7,7 @@ import numpy as np
 
 from hemalux_domain.model_card import Evidence, Target
 from hemalux_domain.reading import Record
+from hemalux_domain.task import Task
 from hemalux_ml.runtime import Floats
 from hemalux_ml.training.calibration import fit_calibration, rule_out_below
 from hemalux_ml.training.experiment import UNKNOWN, Indices, Truth
@@ -75,9 +76,11 @@ def judge(truth: Truth, fit: Fit, held: HeldOut, evidence: Evidence, identified:
     )
 
 
-def familiar_within(rounds: Sequence[Round]) -> float:
+def familiar_within(rounds: Sequence[Round], task: Task) -> float:
     """Well beyond where unseen people on unseen days have fallen, the rarest groups included."""
     novelty = np.concatenate([each.novelty for each in rounds])
+    if task is not Task.FINGER:  # wells and tubes differ so much that anything is fairly near one
+        return float(1.5 * np.quantile(novelty, 0.95))
     usual = 3 * np.quantile(novelty, 0.95)
     # The cap keeps one junk image in training from making everything familiar.
     return float(np.clip(1.5 * np.quantile(novelty, 0.999), usual, 3 * usual))

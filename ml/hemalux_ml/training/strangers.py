@@ -9,7 +9,7 @@ from hemalux_domain.images import Pixels
 def strangers(frames: Pixels, count: int, rng: np.random.Generator) -> Pixels:
     """Bad cuts of real columns, and pictures of nothing."""
     height, width = frames.shape[1:3]
-    kinds = (_upside_down, _sideways, _several, _shapes, _shapes, _texture)
+    kinds = (_upside_down, _sideways, _several, _not_red, _shapes, _shapes, _texture)
     made = np.empty((count, height, width, 3), np.uint8)
     for index, result in enumerate(made):
         picture = kinds[index % len(kinds)](frames[rng.integers(len(frames), size=3)], rng)
@@ -31,6 +31,14 @@ def _several(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
     """Neighbours side by side, or the gap between two."""
     width, row = columns.shape[2], np.hstack(list(columns))
     return row[:, width // 2 : round(width * rng.choice([1.5, rng.uniform(2.3, 3)]))]
+
+
+def _not_red(columns: Pixels, rng: np.random.Generator) -> np.ndarray:
+    """Blood is red. The reddest of them, with its cells turned violet, blue or green."""
+    redness = np.maximum(columns[..., 0] - columns[..., 1].astype(float), 0)
+    chosen = redness.std(axis=(1, 2)).argmax()
+    shift = ((-0.2, 0, 1.1), (-0.6, 0, 1.2), (-1, 0.8, 0))[rng.integers(3)]
+    return columns[chosen] + redness[chosen, ..., None] * shift
 
 
 def _shapes(columns: Pixels, rng: np.random.Generator) -> np.ndarray:

@@ -89,7 +89,7 @@ def train(
             )
             for truth, own, test in zip(experiment.truths, held, shufflings, strict=True)
         ),
-        familiar_within=fit.familiar_within or familiar_within(fit.rounds),
+        familiar_within=fit.familiar_within or familiar_within(fit.rounds, cohort.task),
         provenance=_provenance(cohort, experiment, recipe, seed, allowance),
         trained_on=person_marks(model_id, {member.person_id for member in cohort.members}),
     )

@@ -16,10 +16,12 @@ class User:
 
     def __init__(self, qtbot, window, monkeypatch):
         self.qtbot, self.window, self._monkeypatch = qtbot, window, monkeypatch
+        self.taps = 0
 
     def tap(self, control, wait=True):
         assert control.isVisible() and control.isEnabled(), control.accessibleName()
         self.qtbot.mouseClick(control, Qt.MouseButton.LeftButton)
+        self.taps += 1
         if wait:
             self.wait()
 

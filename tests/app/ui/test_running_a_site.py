@@ -1,14 +1,10 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QTreeWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTreeWidget
 
 from hemalux.ui import lock
 from hemalux_db.study import create_study
 from tests import builders
 from tests.builders import enrol
-
-
-def shown_button(parent, text):
-    return next(b for b in parent.findChildren(QPushButton) if b.isVisible() and text in b.text())
 
 
 def test_the_sites_own_text_is_shown_and_a_refusal_enrols_nobody(open_window, study):
@@ -74,10 +70,11 @@ def test_a_later_result_conflicts_and_is_settled_in_review(open_window, study):
     user = open_window(study)
     user.tap(user.study_tab("people").panel.labels)
     user.qtbot.keyClicks(user.sheet.findChild(QLineEdit), "o neg")
-    user.tap(shown_button(user.sheet, "Gel card"))
+    user.tap(user.button("Gel card"))
     user.tap(user.sheet.accept)
     assert "labels conflict" in user.sees
-    user.tap(shown_button(user.study_tab("review"), "Keep O-"))
+    user.study_tab("review")
+    user.tap(user.button("Keep O-"))
     assert study.people.get(person.id).label == builders.label("O-", "card")
 
 

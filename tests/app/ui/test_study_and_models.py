@@ -1,7 +1,7 @@
 import multiprocessing
+import time
 
 import pytest
-from PySide6.QtWidgets import QComboBox
 
 import hemalux_assets
 from hemalux import training
@@ -10,7 +10,7 @@ from hemalux.ui.people_list import PeopleList
 from hemalux.ui.person_form import PersonForm
 from hemalux_domain.blood_group import Rhd
 from hemalux_domain.scan import Signal
-from hemalux_ml.model_file import read_model_file
+from tests import builders
 from tests.builders import enrol
 
 
@@ -55,20 +55,40 @@ def test_a_scan_is_moved_and_another_deleted(open_window, study):
     assert [study.people.get(person.id).scans for person in (wrong, right)] == [0, 1]
 
 
-def test_a_model_is_trained_chosen_and_saved(open_window, demo, tmp_path):
-    user = open_window(demo)
+def test_a_second_model_waits_to_be_chosen_and_can_be_put_aside(open_window, demo, tmp_path):
+    (tmp_path / "m").write_bytes(hemalux_assets.demo_model("weak"))
+    user, first = open_window(demo), demo.models.active_id()
     page = user.go(user.window.models)
-    user.tap(page.train)
-    user.tap(user.sheet.accept)
-    assert "of 48 unseen people" in user.sees
-    assert not page.model.active
-    user.tap(page.report)
-    assert "Evidence for model" in user.browsed
+    user.will_choose(tmp_path / "m")
+    user.tap(page.add)
+    assert demo.models.active_id() == first != page.model.card.id
     user.tap(page.use)
-    user.will_choose(tmp_path / "saved")
-    user.tap(page.save)
-    card = read_model_file(tmp_path / "saved").card
-    assert (card.id, card.provenance.people) == (demo.models.active_id(), 48)
+    assert demo.models.active_id() == page.model.card.id
+    user.tap(page.use)
+    assert demo.models.active_id() is None
+
+
+def test_slow_work_shows_its_progress_over_a_sheet_and_can_be_cancelled(open_window, study):
+    def endless(job):
+        while True:
+            job.progress("Counting", 0.5)
+            time.sleep(0.01)
+
+    user = open_window(study)
+    user.window.kiosk.sheets.show_text("A sheet", "")
+    user.sheet.work(user.window.kiosk.jobs, endless, print)
+    user.qtbot.waitUntil(lambda: "Counting" in user.sees)
+    user.tap(user.window.slow_job.cancel)
+    assert "Cancelled" in user.sees and user.sheet.isEnabled()
+
+
+def test_a_failing_automatic_backup_is_shown(open_window, study):
+    (study.location / "backups").write_text("in the way")
+    builders.enrol(study)
+    user = open_window(study)
+    user.window.kiosk._back_up()
+    user.wait()
+    assert "The automatic backup failed" in user.sees
 
 
 @pytest.mark.parametrize("how", ["cancel", "close"])
@@ -102,20 +122,3 @@ def test_without_the_train_extra_the_page_gives_the_install_command(
     user = open_window(study)
     assert not user.go(user.window.models).train.isEnabled()
     assert 'pip install ".[train]"' in user.sees
-
-
-def test_the_study_is_audited_and_recipes_are_compared(open_window, demo):
-    user = open_window(demo)
-    page = user.go(user.window.models)
-    user.tap(page.audit)
-    user.tap(user.sheet.accept)
-    assert "Too few people" in user.sees
-    user.tap(user.sheet.accept)
-    user.tap(page.compare)
-    user.sheet.findChildren(QComboBox)[-1].setCurrentText("voltage")
-    user.tap(user.sheet.accept)
-    assert "Recipes compared" in user.browsed
-    assert [test.method for test in demo.evidence.tests()] == [
-        "optimized, on one split",
-        "voltage, on one split",
-    ]

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from hemalux import wording
-from hemalux.ui.controls import button, card, column, label, panel, row, scrolling
+from hemalux.ui.controls import button, column, label, panel, row, scrolling
 from hemalux.ui.kiosk import Kiosk
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.person import Person
@@ -47,4 +47,4 @@ def _record(
         start = partial(kiosk.jobs.start, lambda job: delete(), then)
         kiosk.sheets.confirm(f"Delete this {kind}?", f"{text}\n{loss}", "Delete", start)
 
-    return card(row((label(f"{kind.title()}: {text}"), 1), button(f"Delete the {kind}…", ask)))
+    return panel(row((label(f"{kind.title()}: {text}"), 1), button(f"Delete the {kind}…", ask)))

@@ -180,7 +180,7 @@ class PersonPanel(QWidget):
             self._changed(done)
 
         if sheet:
-            sheet.work(self._kiosk.jobs, change, then)
+            sheet.work(self._kiosk.jobs, lambda job: change(), then)
         else:
             self._kiosk.jobs.start(lambda job: change(), then)
 

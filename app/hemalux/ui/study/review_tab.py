@@ -53,7 +53,9 @@ class ReviewTab(Page):
         parts = [self._conflict(*each) for each in conflicts]
         with self.kiosk.reporting():
             for person, stored in flagged:
-                parts += [_who(person), card_record(self.kiosk, stored, self.enter)]
+                parts.append(
+                    card(column(_who(person), card_record(self.kiosk, stored, self.enter)))
+                )
         refill(self._area, panel(column(*parts, None)))
 
     def _conflict(self, person: Person, history: list[LabelEntry]) -> QWidget:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hemalux import wording
 from hemalux.ui.controls import Choice, column, field, label, menu, panel, row, scrolling
+from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.person_form import SOURCES
 from hemalux.ui.sheets import Sheet
@@ -45,9 +46,9 @@ class RosterSheet(Sheet):
         source, meanings = self.source.value() or LabelSource.SELF, dict(self._meanings)
         study, today = self._kiosk.study, datetime.now().astimezone().date()
 
-        def work() -> tuple[Roster, RosterPlan]:
-            roster = read_roster(self._path, source, today, meanings)
-            return roster, preview_roster(study, roster)
+        def work(job: Job) -> tuple[Roster, RosterPlan]:
+            roster = read_roster(self._path, source, today, meanings, job.progress)
+            return roster, preview_roster(study, roster, job.progress)
 
         self.accept.setEnabled(False)
         self.problem.clear()
@@ -87,4 +88,4 @@ class RosterSheet(Sheet):
             self.dismiss()
             kiosk.tell(f"Imported {wording.roster_plan(plan)[0]}")
 
-        self.work(kiosk.jobs, lambda: import_roster(kiosk.study, roster), then)
+        self.work(kiosk.jobs, lambda job: import_roster(kiosk.study, roster, job.progress), then)

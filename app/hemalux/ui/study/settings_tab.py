@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
-from hemalux import studies
+from hemalux import studies, wording
 from hemalux.station import save_station
 from hemalux.ui.controls import button, card, column, field, label, row, table
 from hemalux.ui.kiosk import Kiosk
@@ -46,7 +46,7 @@ class SettingsTab(Page):
                 f"Changes are recorded as made by {study.trail.actor.operator}.",
                 f"Version {version}."
                 + " It is Hemalux's own: put in what your ethics board approved." * (not version),
-                "When idle, the kiosk keeps to Enrol, Scan and Reading."
+                "When idle, the kiosk asks for it before it shows or changes any record."
                 if study.pin.is_set()
                 else "None. Anyone at the kiosk can see every name.",
                 "Every change, with who made it.",
@@ -78,7 +78,9 @@ class SettingsTab(Page):
 
         def accept(sheet: Sheet) -> None:
             text = editor.toPlainText()
-            sheet.work(self.kiosk.jobs, lambda: consent.set_text(text), lambda _: self._done(sheet))
+            sheet.work(
+                self.kiosk.jobs, lambda job: consent.set_text(text), lambda _: self._done(sheet)
+            )
 
         self.kiosk.sheets.open(
             Sheet("Consent text", editor, "Save as a new version", accept, wide=True), editor
@@ -99,7 +101,7 @@ class SettingsTab(Page):
             else:
                 sheet.work(
                     kiosk.jobs,
-                    lambda: kiosk.study.pin.set(pin or None),
+                    lambda job: kiosk.study.pin.set(pin or None),
                     lambda _: self._done(sheet),
                 )
 
@@ -112,7 +114,7 @@ class SettingsTab(Page):
         def show(entries: list[TrailEntry]) -> None:
             rows = [
                 (
-                    f"{e.at.astimezone():%d %b %Y, %H:%M}",
+                    wording.when(e.at),
                     e.operator,
                     e.action,
                     e.person_id or e.subject,

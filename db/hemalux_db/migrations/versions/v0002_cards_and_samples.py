@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("at", sa.DateTime(), nullable=False),
         *_texts("author", "station"),
         *_texts("label", "status", "grade", nullable=True),
+        sa.Column("hemolysed", sa.Boolean(), nullable=False),
         *_texts("sha256"),
         sa.Column("png", sa.LargeBinary(), nullable=False),
     )

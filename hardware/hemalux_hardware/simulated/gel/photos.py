@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hemalux_domain.gel.grade import Grade
 from hemalux_domain.gel.layout import Dye
 from hemalux_domain.images import Pixels
-from hemalux_hardware.simulated.gel.reaction import draw_reaction
+from hemalux_hardware.simulated.gel.reaction import Reaction
 from hemalux_hardware.simulated.gel.well import Make, WellPainter, draw_make
 from hemalux_hardware.simulated.photography import Scene, backdrop, blurred, photographed, skin
 
@@ -25,12 +24,12 @@ class CardPhoto:
     tips: np.ndarray
 
 
-def column_photo(grade: Grade, dye: Dye, make: Make, rng: np.random.Generator) -> Pixels:
+def column_photo(reaction: Reaction, dye: Dye, make: Make, rng: np.random.Generator) -> Pixels:
     """Most are cut at the gel's surface. Some leave room above it, or keep the chamber."""
     between = rng.uniform
-    margins = (between(-0.02, 0.22), between(0.2, 1), between(1, -make.mouth))
-    above = margins[rng.choice(3, p=[0.62, 0.28, 0.1])]
-    left, right = between(0.42, 0.72, 2) + (above > 1) * between(0, 0.7)
+    margins = (between(-0.02, 0.22), between(0.2, 1.3), between(1.3, -make.mouth))
+    above = margins[rng.choice(3, p=[0.56, 0.36, 0.08])]
+    left, right = between(0.42, 0.72, 2) + (above > 1.3) * between(0, 0.7)
     px = np.exp(between(np.log(14), np.log(64))) / (1 + above / 6)
     x, y = np.meshgrid(
         np.arange(-left, right, 1 / px, dtype=np.float32),
@@ -41,12 +40,12 @@ def column_photo(grade: Grade, dye: Dye, make: Make, rng: np.random.Generator) -
     if rng.random() < 0.2:  # something shows through the plastic
         seen = backdrop(rng, *x.shape, clutter=2)
         scene *= 1 + between(0.1, 0.45) * (seen / seen.mean(axis=(0, 1)) - 1)
-    WellPainter(scene, x, y, px, make, rng).paint(draw_reaction(grade, rng), dye)
+    WellPainter(scene, x, y, px, make, rng).paint(reaction, dye)
     return photographed(scene, rng)
 
 
 def card_photo(
-    grades: Sequence[Grade],
+    reactions: Sequence[Reaction],
     dyes: Sequence[Dye],
     rng: np.random.Generator,
     *,
@@ -56,9 +55,11 @@ def card_photo(
     """A card on a bench, in a rack or in a hand, tilted and seen a little from one side."""
     make, between = draw_make(rng), rng.uniform
     px = pitch_px / make.pitch
-    height, width = round(5.6 * pitch_px), round((len(grades) + 2.4) * pitch_px)
+    height, width = round(5.6 * pitch_px), round((len(reactions) + 2.4) * pitch_px)
     scene = backdrop(rng, height, width, clutter=rng.poisson(7 * harshness))
-    places = [(width / 2 + (n - (len(grades) - 1) / 2) * pitch_px) for n in range(len(grades))]
+    places = [
+        (width / 2 + (n - (len(reactions) - 1) / 2) * pitch_px) for n in range(len(reactions))
+    ]
     surfaces = np.array([(x, 2.4 * pitch_px + rng.normal(0, 0.05) * px) for x in places])
     tips = np.array([(x, 2.4 * pitch_px + make.gel * px) for x in places])
 
@@ -66,10 +67,10 @@ def card_photo(
         behind, shrunk = scene.copy(), between(0.6, 0.92)
         shift = np.array([rng.normal(0, 0.5), between(-1.6, -0.5)]) * pitch_px
         others = (surfaces - surfaces.mean(axis=0)) * shrunk + surfaces.mean(axis=0) + shift
-        _paint_wells(behind, others, grades[::-1], dyes, px * shrunk, make, rng)
+        _paint_wells(behind, others, reactions[::-1], dyes, px * shrunk, make, rng)
         scene += between(0.3, 0.8) * (blurred(behind, between(0.025, 0.07) * pitch_px) - scene)
     _paint_body(scene, tips, dyes, px, make, rng)
-    _paint_wells(scene, surfaces, grades, dyes, px, make, rng)
+    _paint_wells(scene, surfaces, reactions, dyes, px, make, rng)
     if rng.random() < 0.3:
         side = rng.integers(2)
         nail = (tips[-side] + (0, between(1, 1.8) * pitch_px)).astype(int).tolist()
@@ -86,13 +87,13 @@ def card_photo(
 def _paint_wells(
     scene: Scene,
     surfaces: Scene,
-    grades: Sequence[Grade],
+    reactions: Sequence[Reaction],
     dyes: Sequence[Dye],
     px: float,
     make: Make,
     rng: np.random.Generator,
 ) -> None:
-    for (middle, surface), grade, dye in zip(surfaces, grades, dyes, strict=True):
+    for (middle, surface), reaction, dye in zip(surfaces, reactions, dyes, strict=True):
         box = (surface + (make.mouth - 0.2) * px, surface + (make.gel + 0.3) * px)
         rows = slice(*np.clip(box, 0, len(scene)).astype(int))
         columns = slice(max(0, int(middle - 1.35 * px)), max(0, int(middle + 1.35 * px)))
@@ -103,7 +104,7 @@ def _paint_wells(
                 ((np.arange(height) + rows.start - surface) / px).astype(np.float32),
             )
             painter = WellPainter(scene[rows, columns], x, y, px, make, rng)
-            painter.paint(draw_reaction(grade, rng), dye)
+            painter.paint(reaction, dye)
 
 
 def _paint_body(
@@ -128,6 +129,6 @@ def _paint_body(
         field = _PRINTED.get(dye) or _PLAIN_FIELDS[rng.integers(len(_PLAIN_FIELDS))]
         scene[label : label + round(0.5 * pitch_px), start + 1 : end] = field
         corner = (int(start + 0.25 * pitch_px), round(label + 0.36 * pitch_px))
-        word = str(rng.choice(["A", "B", "D", "ctl", "A1"]))
+        word = {Dye.BLUE: "A", Dye.YELLOW: "B"}.get(dye) or str(rng.integers(10))
         cv2.putText(ink, word, corner, cv2.FONT_HERSHEY_SIMPLEX, px / 32, 255, 1 + int(px / 14))
     scene[ink > 127] = 0.1

@@ -44,6 +44,14 @@ class Reaction:
     dissolved_to: float = 0.0
 
 
+TEXTBOOK = {
+    Grade.NEGATIVE: Reaction(pellet=Layer(0.3, 4)),
+    Grade.THREE: Reaction(clouds=(Cloud(2.2, 0, 0.16, 1, 0.12),)),
+    Grade.FOUR: Reaction(band=Layer(0.14, 4)),
+}
+"""The grades that make a group, at their plainest."""
+
+
 def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
     between = rng.uniform
 
@@ -69,10 +77,10 @@ def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
         case Grade.NEGATIVE:  # a dense pellet lights up the gel just above it
             return Reaction(pellet=pellet, glow=between(0, 0.45) * rng.integers(2))
         case Grade.WEAK:
-            specks = over_the_pellet(faint_to_dense(0.25, 1.3), between(0.13, 0.22))
+            specks = over_the_pellet(faint_to_dense(0.28, 1.3), between(0.13, 0.22))
             return Reaction(pellet=pellet, clouds=specks)
         case Grade.ONE:
-            specks = over_the_pellet(faint_to_dense(0.13, 2.4), between(0.24, 0.5))
+            specks = over_the_pellet(faint_to_dense(0.17, 2.4), between(0.24, 0.5))
             return Reaction(pellet=_scaled(pellet, between(0.7, 1)), clouds=specks)
         case Grade.TWO:
             return _spread(rng, sometimes(0.5, _scaled(pellet, between(0.25, 1))), stragglers)
@@ -86,7 +94,7 @@ def draw_reaction(grade: Grade, rng: np.random.Generator) -> Reaction:
             trail = from_the_top(between(0, 0.3) * rng.integers(2), 0.05, between(0.03, 0.25))
             return Reaction(band, sometimes(0.25, stragglers), trail)
         case Grade.MIXED if rng.random() < 0.15:  # too few cells, in either place
-            few = (Layer(between(0.1, 0.25), between(0.45, 1.3)) for _ in range(2))
+            few = (Layer(between(0.1, 0.25), between(0.55, 1.3)) for _ in range(2))
             return Reaction(next(few), next(few))
         case Grade.MIXED:
             share = between(0.2, 0.85)

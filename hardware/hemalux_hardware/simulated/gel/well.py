@@ -100,6 +100,11 @@ class WellPainter:
         fading = self._step(self._floor - y + 0.1, between(0.05, 1))  # the tip holds little dye
         self._tint(in_gel * fading * (1 + between(0, 0.15) * self._noise(0.5)), dyed)
         self._tint(in_gel, np.array(make.gel_absorbs))
+        if self._rng.random() < 0.3:  # the taper gathers warm light, which is smooth and not cells
+            gathered = self._inside * self._step(
+                y - between(0.5, 0.9) * self._floor, between(0.6, 2)
+            )
+            self._tint(gathered, between(0, 1) * np.array([between(-0.04, 0.06), 0.07, 0.1]))
         self._tint(in_gel * self._noise(between(0.02, 0.06)), np.full(3, between(0, 0.17) ** 2))
         self._tint(self._inside * self._noise(between(0.6, 2)), self._rng.normal(0, 0.014, 3))
         self._tint(liquid - in_gel, dyed * between(0, 0.6) ** 2 + (0, 0, between(0, 0.08)))
@@ -152,7 +157,7 @@ class WellPainter:
         # A few cells show as specks. A faint, even haze is no reaction that anyone would grade.
         sparse = max(cloud.density for cloud in reaction.clouds) < 0.55
         graininess = between(0.9, 1.6) if sparse else between(0.15, 1.15) ** 2
-        grain = between(0.035, 0.13) if sparse else between(0.15, 0.37) ** 2
+        grain = max(between(0.035, 0.13), 1.3 / self._px) if sparse else between(0.15, 0.37) ** 2
         clumps = np.exp(graininess * self._noise(grain) - graininess**2 / 2)
         return profile * clumps * np.exp(between(0, 0.3) * self._noise(0.3))
 
