@@ -78,7 +78,7 @@ def pages():
 
     from hemalux.station import load_station
     from hemalux.studies import open_study
-    from hemalux.ui import file_dialogs
+    from hemalux.ui.widgets import file_dialogs
     from hemalux.ui.window import Window
 
     application, results = QApplication([]), {}

@@ -8,13 +8,24 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from hemalux import layouts, wording
 from hemalux.card_reading import CardReading, confirm_card, grader_of, read_card
 from hemalux.simulation import simulated_card
-from hemalux.ui import file_dialogs, theme
-from hemalux.ui.controls import button, card, column, label, menu, panel, refill, row, scrolling
+from hemalux.ui import theme
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.people_list import ask_person
 from hemalux.ui.photo_page import PhotoPage
-from hemalux.ui.pictures import Emblem
 from hemalux.ui.well_row import WellRow, ask_grade
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import (
+    button,
+    card,
+    column,
+    label,
+    menu,
+    panel,
+    refill,
+    row,
+    scrolling,
+)
+from hemalux.ui.widgets.people_list import ask_person
+from hemalux.ui.widgets.pictures import Emblem
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.gel.grade import Grade
 from hemalux_domain.gel.typing_rules import CardStatus, Typing

@@ -6,12 +6,12 @@ from PySide6.QtCore import Signal
 
 from hemalux import wording
 from hemalux.ui import theme
-from hemalux.ui.controls import button, column, label, row
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
-from hemalux.ui.person_form import PersonForm
-from hemalux.ui.sheets import Sheet
-from hemalux.ui.volunteer_sheets import ask_consent, show_slip
+from hemalux.ui.widgets.controls import button, column, label, row
+from hemalux.ui.widgets.person_form import PersonForm
+from hemalux.ui.widgets.sheets import Sheet
+from hemalux.ui.widgets.volunteer_sheets import ask_consent, show_slip
 from hemalux_domain.person import Details, Label, Person
 
 

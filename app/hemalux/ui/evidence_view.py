@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from hemalux import wording
 from hemalux.ui import theme
-from hemalux.ui.controls import column, label, panel, row
-from hemalux.ui.pictures import Emblem
+from hemalux.ui.widgets.controls import column, label, panel, row
+from hemalux.ui.widgets.pictures import Emblem
 from hemalux_db.models import StoredModel
 from hemalux_domain.model_card import Provenance, Target
 from hemalux_domain.reading import Status

@@ -11,7 +11,7 @@ from hemalux.rigs import choose_rig
 from hemalux.station import Station
 from hemalux.ui.jobs import Jobs
 from hemalux.ui.lock import Lock
-from hemalux.ui.sheets import SheetStack
+from hemalux.ui.widgets.sheets import SheetStack
 from hemalux_db.study import Study
 from hemalux_domain.errors import Cancelled, HemaluxError
 from hemalux_hardware.rig import Rig

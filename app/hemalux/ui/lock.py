@@ -7,8 +7,8 @@ from PySide6.QtGui import QWindow
 from PySide6.QtWidgets import QLineEdit
 
 from hemalux.ui.jobs import Jobs
-from hemalux.ui.sheets import Sheet, SheetStack
-from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.widgets.sheets import Sheet, SheetStack
+from hemalux.ui.widgets.text_entry import TextEntry
 from hemalux_db.pin import Pin
 from hemalux_domain.errors import StudyError
 

@@ -18,8 +18,13 @@ from hemalux.models import (
     stored_report,
     train_into,
 )
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import (
+from hemalux.ui.evidence_view import evidence_view
+from hemalux.ui.jobs import Job
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.order_sheet import Action, OrderSheet
+from hemalux.ui.page import Page
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import (
     button,
     card,
     column,
@@ -30,12 +35,7 @@ from hemalux.ui.controls import (
     scroll_by_touch,
     scrolling,
 )
-from hemalux.ui.evidence_view import evidence_view
-from hemalux.ui.job_bar import JobBar
-from hemalux.ui.jobs import Job
-from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.order_sheet import Action, OrderSheet
-from hemalux.ui.page import Page
+from hemalux.ui.widgets.job_bar import JobBar
 from hemalux_db.models import StoredModel
 from hemalux_ml.audit import Finding
 from hemalux_ml.model_file import SUFFIX

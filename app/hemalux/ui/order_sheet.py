@@ -5,11 +5,11 @@ from typing import Literal
 
 from hemalux import wording
 from hemalux.training import TrainingOrder
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, column, field, label, menu, panel, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.selection_form import SelectionForm
-from hemalux.ui.sheets import Sheet
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import Choice, column, field, label, menu, panel, row
+from hemalux.ui.widgets.selection_form import SelectionForm
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_domain.cohort import Selection
 from hemalux_domain.ledger import TESTS_IN_A_STUDY
 from hemalux_domain.task import Task

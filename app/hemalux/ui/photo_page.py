@@ -6,13 +6,13 @@ from typing import Generic, TypeVar
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from hemalux.ui import file_dialogs
-from hemalux.ui.camera_sheet import CameraSheet
-from hemalux.ui.controls import button, label, row
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
-from hemalux.ui.photo_view import PhotoView, for_showing
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.camera_sheet import CameraSheet
+from hemalux.ui.widgets.controls import button, label, row
+from hemalux.ui.widgets.photo_view import PhotoView, for_showing
 from hemalux_domain.images import Picture, read_picture
 
 T = TypeVar("T")

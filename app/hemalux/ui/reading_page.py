@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QStackedWidget
 from hemalux import wording
 from hemalux.quick_reading import QuickReading, read_finger, read_picture_file, read_stored_scan
 from hemalux.rigs import replay_rig
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import button, column, label, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.live_view import LiveView
 from hemalux.ui.page import Page
 from hemalux.ui.reading_view import ReadingView
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import button, column, label, row
+from hemalux.ui.widgets.live_view import LiveView
 from hemalux_domain.errors import InputError
 from hemalux_domain.images import IMAGE_SUFFIXES
 from hemalux_domain.scan import Rejection, StoredScan

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from hemalux import wording
 from hemalux.ui import theme
-from hemalux.ui.controls import card, column, label, row, set_role
-from hemalux.ui.pictures import Emblem, FrameGrid
+from hemalux.ui.widgets.controls import card, column, label, row, set_role
+from hemalux.ui.widgets.pictures import Emblem, FrameGrid
 from hemalux_domain.images import Pixels
 from hemalux_domain.model_card import ModelCard
 from hemalux_domain.reading import Answer, Reading, Status, class_name

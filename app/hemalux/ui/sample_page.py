@@ -8,14 +8,14 @@ from hemalux.models import train_into
 from hemalux.sample_check import CheckedSample, check_sample, keep_sample
 from hemalux.simulation import simulated_tube
 from hemalux.ui import theme
-from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
-from hemalux.ui.job_bar import JobBar
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.people_list import ask_person
 from hemalux.ui.photo_page import PhotoPage
-from hemalux.ui.pictures import Emblem
 from hemalux.ui.reading_view import ProbabilityBars
+from hemalux.ui.widgets.controls import Choice, button, card, column, field, label, panel, row
+from hemalux.ui.widgets.job_bar import JobBar
+from hemalux.ui.widgets.people_list import ask_person
+from hemalux.ui.widgets.pictures import Emblem
 from hemalux_db.models import StoredModel
 from hemalux_domain.images import Picture
 from hemalux_domain.person import Person

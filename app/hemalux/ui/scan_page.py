@@ -11,14 +11,14 @@ from hemalux import wording
 from hemalux.rigs import replay_rig
 from hemalux.scanning import scan_person
 from hemalux.slip import read_slip
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.live_view import LiveView
 from hemalux.ui.page import Page
-from hemalux.ui.pictures import FrameGrid
-from hemalux.ui.text_entry import TextEntry
-from hemalux.ui.volunteer_sheets import ask_consent, show_slip
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import Choice, button, card, column, field, label, panel, row
+from hemalux.ui.widgets.live_view import LiveView
+from hemalux.ui.widgets.pictures import FrameGrid
+from hemalux.ui.widgets.text_entry import TextEntry
+from hemalux.ui.widgets.volunteer_sheets import ask_consent, show_slip
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import is_person_id
 from hemalux_domain.person import Person

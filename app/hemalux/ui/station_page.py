@@ -10,7 +10,9 @@ from hemalux import wording
 from hemalux.rigs import NO_LASER, SIMULATED
 from hemalux.set_up import Outcome, set_up
 from hemalux.station import Station
-from hemalux.ui.controls import (
+from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.page import Page
+from hemalux.ui.widgets.controls import (
     Choice,
     button,
     card,
@@ -22,9 +24,7 @@ from hemalux.ui.controls import (
     row,
     scrolling,
 )
-from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.live_view import LiveView
-from hemalux.ui.page import Page
+from hemalux.ui.widgets.live_view import LiveView
 from hemalux_domain.scan import RigKind
 from hemalux_hardware.checks import Check
 from hemalux_hardware.procedure import Watcher

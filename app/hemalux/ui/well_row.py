@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from hemalux.card_reading import CardReading
 from hemalux.ui import theme
-from hemalux.ui.controls import button, column, label, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.photo_view import PhotoView
-from hemalux.ui.pictures import fitted, to_image
-from hemalux.ui.sheets import Sheet
+from hemalux.ui.widgets.controls import button, column, label, row
+from hemalux.ui.widgets.photo_view import PhotoView
+from hemalux.ui.widgets.pictures import fitted, to_image
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_domain.gel.grade import Grade
 
 _LOOKS = {

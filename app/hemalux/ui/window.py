@@ -9,18 +9,18 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, 
 from hemalux.station import Station
 from hemalux.ui import theme
 from hemalux.ui.card_page import CardPage
-from hemalux.ui.controls import button, card, column, label, row, set_role
 from hemalux.ui.enrol_page import EnrolPage
-from hemalux.ui.job_bar import SlowJobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.models_page import ModelsPage
 from hemalux.ui.page import Page
-from hemalux.ui.pictures import Emblem
 from hemalux.ui.reading_page import ReadingPage
 from hemalux.ui.sample_page import SamplePage
 from hemalux.ui.scan_page import ScanPage
 from hemalux.ui.station_page import StationPage
 from hemalux.ui.study.page import StudyPage
+from hemalux.ui.widgets.controls import button, card, column, label, row, set_role
+from hemalux.ui.widgets.job_bar import SlowJobBar
+from hemalux.ui.widgets.pictures import Emblem
 from hemalux_db.study import Study
 from hemalux_domain.person import Person
 from hemalux_domain.scan import Signal, StoredScan

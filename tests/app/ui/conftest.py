@@ -6,7 +6,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from hemalux.station import load_station
-from hemalux.ui import file_dialogs, theme
+from hemalux.ui import theme
+from hemalux.ui.widgets import file_dialogs
 from hemalux.ui.window import Window
 from hemalux_hardware import feed
 

@@ -6,8 +6,8 @@ import pytest
 import hemalux_assets
 from hemalux import training
 from hemalux.demo import demo_study
-from hemalux.ui.people_list import PeopleList
-from hemalux.ui.person_form import PersonForm
+from hemalux.ui.widgets.people_list import PeopleList
+from hemalux.ui.widgets.person_form import PersonForm
 from hemalux_domain.blood_group import Rhd
 from hemalux_domain.scan import Signal
 from tests import builders

@@ -7,15 +7,15 @@ from typing import TypeVar
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from hemalux import studies, wording
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, button, card, column, field, label, row
-from hemalux.ui.job_bar import JobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
-from hemalux.ui.person_form import SOURCES
-from hemalux.ui.sheets import Sheet
 from hemalux.ui.study.export_sheet import ExportSheet
 from hemalux.ui.study.roster_sheet import RosterSheet
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import Choice, button, card, column, field, label, row
+from hemalux.ui.widgets.job_bar import JobBar
+from hemalux.ui.widgets.person_form import SOURCES
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_db.image_import import import_images
 from hemalux_db.verification import Verification, verify
 from hemalux_domain.person import LabelSource

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from hemalux import wording
-from hemalux.ui import file_dialogs
-from hemalux.ui.controls import Choice, column, field, panel, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.selection_form import SelectionForm
-from hemalux.ui.sheets import Sheet
+from hemalux.ui.widgets import file_dialogs
+from hemalux.ui.widgets.controls import Choice, column, field, panel, row
+from hemalux.ui.widgets.selection_form import SelectionForm
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_db.export import export_pictures, export_study
 from hemalux_domain.cohort import Exported, ExportFormat
 from hemalux_domain.progress import Progress

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from hemalux import wording
-from hemalux.ui.controls import button, column, label, panel, row, scrolling
 from hemalux.ui.kiosk import Kiosk
+from hemalux.ui.widgets.controls import button, column, label, panel, row, scrolling
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.person import Person
 

@@ -2,8 +2,6 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from hemalux.ui.controls import Choice, column, label, row
-from hemalux.ui.job_bar import JobBar
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux.ui.study.data_tab import DataTab
@@ -11,6 +9,8 @@ from hemalux.ui.study.people_tab import PeopleTab
 from hemalux.ui.study.recruitment_tab import RecruitmentTab
 from hemalux.ui.study.review_tab import ReviewTab
 from hemalux.ui.study.settings_tab import SettingsTab
+from hemalux.ui.widgets.controls import Choice, column, label, row
+from hemalux.ui.widgets.job_bar import JobBar
 
 
 class StudyPage(Page):

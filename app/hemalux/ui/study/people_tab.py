@@ -5,11 +5,11 @@ from collections import Counter
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from hemalux.ui.controls import card, column, label, row
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
-from hemalux.ui.people_list import PeopleList
 from hemalux.ui.study.person_panel import PersonPanel
+from hemalux.ui.widgets.controls import card, column, label, row
+from hemalux.ui.widgets.people_list import PeopleList
 from hemalux_db.recruitment import count_by_group
 from hemalux_domain.blood_group import Abo, BloodGroup, Rhd
 

@@ -7,15 +7,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from hemalux import studies, wording
-from hemalux.ui.controls import Choice, button, card, column, field, label, panel, row
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.people_list import ask_person
-from hemalux.ui.person_form import SOURCES, PersonForm
-from hemalux.ui.pictures import FrameGrid
-from hemalux.ui.sheets import Sheet
 from hemalux.ui.study.lab_records import show_lab_records
-from hemalux.ui.text_entry import TextEntry
-from hemalux.ui.volunteer_sheets import show_slip
+from hemalux.ui.widgets.controls import Choice, button, card, column, field, label, panel, row
+from hemalux.ui.widgets.people_list import ask_person
+from hemalux.ui.widgets.person_form import SOURCES, PersonForm
+from hemalux.ui.widgets.pictures import FrameGrid
+from hemalux.ui.widgets.sheets import Sheet
+from hemalux.ui.widgets.text_entry import TextEntry
+from hemalux.ui.widgets.volunteer_sheets import show_slip
 from hemalux_domain.errors import InputError
 from hemalux_domain.person import Person, parse_label
 from hemalux_domain.scan import StoredScan

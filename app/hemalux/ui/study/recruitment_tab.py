@@ -8,9 +8,19 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from hemalux import wording
 from hemalux.ui import theme
-from hemalux.ui.controls import button, card, column, label, panel, refill, row, scrolling, table
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
+from hemalux.ui.widgets.controls import (
+    button,
+    card,
+    column,
+    label,
+    panel,
+    refill,
+    row,
+    scrolling,
+    table,
+)
 from hemalux_db.recruitment import Recruitment, recruitment
 from hemalux_db.rejections import RejectionRate
 from hemalux_domain.scan import Problem

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from hemalux import wording
-from hemalux.ui.controls import button, card, column, label, panel, refill, row, scrolling
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux.ui.study.lab_records import card_record
+from hemalux.ui.widgets.controls import button, card, column, label, panel, refill, row, scrolling
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.person import Label, LabelEntry, Person
 

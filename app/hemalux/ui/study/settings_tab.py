@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from hemalux import studies, wording
 from hemalux.station import save_station
-from hemalux.ui.controls import button, card, column, field, label, row, table
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
-from hemalux.ui.sheets import Sheet
-from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.widgets.controls import button, card, column, field, label, row, table
+from hemalux.ui.widgets.sheets import Sheet
+from hemalux.ui.widgets.text_entry import TextEntry
 from hemalux_db.trail import TrailEntry
 from hemalux_domain.errors import InputError
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from hemalux.ui.controls import Choice, card, column, field, label, row
-from hemalux.ui.sheets import SheetStack
-from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.widgets.controls import Choice, card, column, field, label, row
+from hemalux.ui.widgets.sheets import SheetStack
+from hemalux.ui.widgets.text_entry import TextEntry
 from hemalux_domain.blood_group import Abo, Rhd
 from hemalux_domain.person import Details, Label, LabelSource, Sex, parse_age, parse_label
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from hemalux.ui import theme
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.pictures import fitted, to_image
+from hemalux.ui.widgets.pictures import fitted, to_image
 from hemalux_domain.images import Pixels
 from hemalux_domain.scan import RigKind
 from hemalux_hardware.procedure import Phase, ScanState, Watcher

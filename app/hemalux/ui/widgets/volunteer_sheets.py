@@ -6,10 +6,10 @@ from PySide6.QtGui import QPixmap, QTextDocument
 from PySide6.QtWidgets import QLabel
 
 from hemalux.slip import qr_code, slip_page
-from hemalux.ui.controls import column, label, panel, row, scrolling
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.pictures import to_image
-from hemalux.ui.sheets import Sheet
+from hemalux.ui.widgets.controls import column, label, panel, row, scrolling
+from hemalux.ui.widgets.pictures import to_image
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_domain.person import Person
 
 

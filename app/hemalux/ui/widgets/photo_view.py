@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from hemalux.ui import theme
-from hemalux.ui.pictures import fitted, to_image
+from hemalux.ui.widgets.pictures import fitted, to_image
 from hemalux_domain.images import Pixels
 
 _LONGEST_SHOWN_PX = 1600

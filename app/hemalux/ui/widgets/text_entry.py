@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPushButton, QWidget
 
 from hemalux.ui import theme
-from hemalux.ui.controls import button, column, row
-from hemalux.ui.sheets import Sheet, SheetStack
+from hemalux.ui.widgets.controls import button, column, row
+from hemalux.ui.widgets.sheets import Sheet, SheetStack
 from hemalux_domain.person import MAX_TEXT_LENGTH
 
 _LETTERS = ("1234567890", "qwertyuiop", "asdfghjkl'", "zxcvbnm.-@")

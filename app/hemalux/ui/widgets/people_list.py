@@ -6,10 +6,10 @@ from typing import TypeVar
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from hemalux.ui.controls import column, label, table
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.sheets import Sheet
-from hemalux.ui.text_entry import TextEntry
+from hemalux.ui.widgets.controls import column, label, table
+from hemalux.ui.widgets.sheets import Sheet
+from hemalux.ui.widgets.text_entry import TextEntry
 from hemalux_domain.person import Person
 
 T = TypeVar("T")

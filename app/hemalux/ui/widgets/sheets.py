@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
 from hemalux.ui import theme
-from hemalux.ui.controls import button, card, column, label, panel, row, scrolling, set_role
 from hemalux.ui.jobs import Job, Jobs
+from hemalux.ui.widgets.controls import button, card, column, label, panel, row, scrolling, set_role
 
 T = TypeVar("T")
 

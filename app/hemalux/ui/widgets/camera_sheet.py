@@ -6,12 +6,12 @@ from contextlib import closing
 from PySide6.QtCore import QTimer
 
 from hemalux.rigs import camera_number
-from hemalux.ui.controls import column, menu
 from hemalux.ui.jobs import Job
 from hemalux.ui.kiosk import Kiosk
-from hemalux.ui.photo_view import PhotoView
-from hemalux.ui.pictures import to_image
-from hemalux.ui.sheets import Sheet
+from hemalux.ui.widgets.controls import column, menu
+from hemalux.ui.widgets.photo_view import PhotoView
+from hemalux.ui.widgets.pictures import to_image
+from hemalux.ui.widgets.sheets import Sheet
 from hemalux_domain.errors import DeviceError
 from hemalux_domain.images import Pixels
 from hemalux_hardware import webcam

@@ -6,8 +6,8 @@ from typing import TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from hemalux.ui.controls import button, card, column, label, row
 from hemalux.ui.jobs import Job, Jobs
+from hemalux.ui.widgets.controls import button, card, column, label, row
 
 T = TypeVar("T")
 
