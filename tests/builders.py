@@ -99,7 +99,7 @@ def tube_cohort(people, seed):
     return Cohort(members, False, True, task=Task.HEMOLYSIS, preprocessing=usual)
 
 
-def card(grades, layout="abd-reverse", seed=0, dyes=None):
+def card(grades, layout="abd-reverse", seed=2, dyes=None):
     """A fair photo of a card with these grades, such as "4+ - 4+ - - 3+"."""
     dyes = dyes or [well.dye for well in find_layout(layout).wells]
     rng, wells = np.random.default_rng(seed), map(parse_grade, grades.split())

@@ -53,6 +53,8 @@ class CardReading:
     """In the layout's order. There are none where the photo could not be read."""
     problem: str = ""
     """Why there are no wells, or why their order is in doubt."""
+    vouched_for: bool = False
+    """The order was in doubt, and is now a person's word."""
 
     @property
     def samples(self) -> tuple[Typing, ...]:
@@ -74,7 +76,15 @@ class CardReading:
         """A person has looked at the card, and says which end is which."""
         if not self.wells:
             return self
-        return replace(self, wells=self.wells[:: -1 if reverse else 1], problem="")
+        if not (self.problem or self.vouched_for):
+            if reverse:
+                raise InputError(
+                    "The dyes show the order, and a mirrored photo has been put right already. "
+                    "Leave the order as it is."
+                )
+            return self
+        wells = self.wells[:: -1 if reverse else 1]
+        return replace(self, wells=wells, problem="", vouched_for=True)
 
 
 def read_card(picture: Picture, layout: Layout, grader: Grader) -> CardReading:
@@ -96,7 +106,9 @@ def grader_of(study: "Study") -> Grader:
     return Grader(active_model(study, Task.GEL))
 
 
-def confirm_card(study: "Study", reading: CardReading, sample: int, person_id: str) -> StoredCard:
+def confirm_card(
+    study: "Study", reading: CardReading, sample: int, person_id: str, *, labelling: bool = True
+) -> StoredCard:
     """Keeps that person's wells, and gives them a label if the wells are typed."""
     layout = reading.layout
     if sample not in layout.samples:
@@ -109,7 +121,7 @@ def confirm_card(study: "Study", reading: CardReading, sample: int, person_id: s
         settled = is_settled(well.graded, positive_from(layout, role))
         grade = well.graded.grade if settled else None
         kept.append(KeptWell(role, grade, well.suggested.grade, well.crop))
-    group = reading.samples[sample - 1].group
+    group = reading.samples[sample - 1].group if labelling else None
     return study.cards.add(person_id, layout.name, kept, group, simulated=reading.simulated)
 
 

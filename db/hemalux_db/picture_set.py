@@ -48,23 +48,6 @@ def read_picture_set(
     )
 
 
-def write_picture_set(
-    folder: Path, pictures: Iterable[LabelledPicture], simulated: bool
-) -> Exported:
-    people, count = set(), 0
-    with (folder / METADATA).open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(["file_name", "label", "person_id", "day", "station", "simulated"])
-        for count, each in enumerate(pictures, 1):
-            name = f"{each.label}/{each.person_id}_{count:06}.png"
-            (folder / each.label).mkdir(exist_ok=True)
-            (folder / name).write_bytes(encode_png(each.pixels, simulated=simulated))
-            cells = (name, each.label, each.person_id, each.day, each.station, simulated)
-            table.writerow(csv_cells(cells))
-            people.add(each.person_id)
-    return Exported(len(people), 0, count)
-
-
 def _tidy(written: Collection[str], task: Task) -> dict[str, str]:
     """The task's own classes in their one spelling. Where most are not, they are plain classes."""
     parse = parse_grade if task is Task.GEL else parse_hemolysis

@@ -45,7 +45,9 @@ def is_hemolysed(label: Hemolysis | None, reading: Reading | None) -> bool:
         return label is not Hemolysis.NONE
     if reading is None or reading.status in (Status.NO_EVIDENCE, Status.UNFAMILIAR):
         return False
-    return Hemolysis.NONE not in ([reading.label] if reading.label else reading.answers[0].possible)
+    (answer,) = reading.answers
+    possible = [reading.label] if reading.label else answer.possible
+    return Hemolysis.NONE in answer.probabilities and Hemolysis.NONE not in possible
 
 
 def sample_at(moment: datetime, samples: Sequence[StoredSample]) -> StoredSample | None:

@@ -17,7 +17,9 @@ def frame_of(picture: Pixels, preprocessing: Preprocessing) -> Pixels | None:
     if preprocessing.subject == "column":
         if width < _COLUMN_WIDTH_PX or not _COLUMN_HEIGHTS[0] < height / width < _COLUMN_HEIGHTS[1]:
             return None
-    elif preprocessing.subject == "tube":
+    elif (
+        preprocessing.subject == "tube" and (height, width) != preprocessing.size
+    ):  # unless cut already
         from hemalux_ml.tube_finder import find_tube  # OpenCV is slow to load
 
         if (tube := find_tube(picture)) is None:

@@ -25,7 +25,7 @@ def chance_of_at_most(count: int, people: int, rate: float) -> float:
         ways = math.lgamma(people + 1) - math.lgamma(k + 1) - math.lgamma(people - k + 1)
         return ways + k * math.log(rate) + (people - k) * math.log1p(-rate)
 
-    return min(1.0, math.fsum(math.exp(log_term(k)) for k in range(count + 1)))
+    return min(1.0, math.fsum(math.exp(log_term(k)) for k in range(min(count, people) + 1)))
 
 
 def shown_below(wrong: int, people: int, rate: float) -> bool:

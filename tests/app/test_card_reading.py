@@ -8,6 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from hemalux.card_reading import read_card
 from hemalux.layouts import find_layout
+from hemalux_domain.errors import InputError
 from hemalux_domain.gel.grade import Grade
 from hemalux_domain.gel.layout import Dye
 from hemalux_domain.gel.typing_rules import well_concerns
@@ -89,8 +90,20 @@ def test_a_column_that_is_upside_down_is_not_graded_the_other_way(grader, real_d
     assert np.mean([bool(well_concerns(each)) for each in grader.grade(crops)]) >= 0.9
 
 
+@pytest.mark.parametrize("fault", ["faint band", "glare"])
+def test_a_second_population_that_is_faint_or_hidden_goes_to_review(read, grader, real_data, fault):
+    wells = read(read_picture(real_data / "gel-cards" / "card1.jpeg").pixels).wells
+    negative, band = wells[2].crop.astype(float), wells[5].crop
+    negative[:60] += 0.25 * (band[:60] - negative[:60])
+    if fault == "glare":
+        negative[15:50] = 255
+    assert well_concerns(*grader.grade([negative.astype(np.uint8)]))
+
+
 def test_a_mirrored_o_negative_card_is_never_ab_negative(read):
     assert groups(read(builders.card(O_NEGATIVE)[:, ::-1])) == "O-"
+    with pytest.raises(InputError, match="put right already"):
+        read(builders.card(O_NEGATIVE)[:, ::-1]).with_order(reverse=True)
     undyed = read(builders.card(O_NEGATIVE, dyes=[Dye.NONE] * 6)[:, ::-1])
     assert undyed.samples[0].status == "review" and "dyes" in undyed.samples[0].reasons[0]
     assert groups(undyed.with_order(reverse=True)) == "O-"

@@ -169,7 +169,7 @@ def test_bad_input_gets_a_message_and_leaves_nothing(hemalux, study, demo_model,
         (("train", empty, "--out", tmp_path / "m", "--recipe", "?"), "no recipe"),
         (("predict", picture, picture), "not a Hemalux model"),
         (("predict", tmp_path / "m", picture), "no model file"),
-        (("predict", demo_model, demo_model), "not a picture"),
+        (("predict", demo_model, demo_model), "not a kind of picture"),
         (("model", "add", demo_model, *at), "real study cannot use it"),
         (("read", *at), "no active model"),
     ]:

@@ -28,8 +28,14 @@ def test_of_all_the_combinations_on_the_default_card_75_get_a_group():
     outcomes = (type_card(REVERSE, wells)[0] for wells in product(BY_EYE.values(), repeat=6))
     groups = Counter(str(each.group) for each in outcomes)
     assert groups == {"None": 9**6 - 75} | {
-        "O+": 18, "O-": 9, "A+": 12, "A-": 6,
-        "B+": 12, "B-": 6, "AB+": 8, "AB-": 4,
+        "O+": 18,
+        "O-": 9,
+        "A+": 12,
+        "A-": 6,
+        "B+": 12,
+        "B-": 6,
+        "AB+": 8,
+        "AB-": 4,
     }
 
 

@@ -8,8 +8,10 @@ from sklearn.linear_model import Ridge
 
 from hemalux_domain.images import equalised, read_picture
 from hemalux_domain.reading import Status
+from hemalux_domain.sample import is_hemolysed
 from hemalux_domain.scan import Signal
 from hemalux_domain.task import Task
+from hemalux_ml.framing import frame_of, preprocessing_for
 from hemalux_ml.model import Model
 from hemalux_ml.recipes import Changes, find_recipe
 from hemalux_ml.recipes.hemolysis import GAN_ELM_L1
@@ -129,9 +131,18 @@ def test_a_picture_that_is_not_a_tube_gets_no_grade(tube_model, real_data):
 
 def test_a_class_that_was_never_seen_stops_naming(cache):
     cohort = builders.tube_cohort(300, seed=1)
-    members = tuple(member for member in cohort.members if member.label != "partial")
+    members = tuple(member for member in cohort.members if member.label != "none")
     recipe = find_recipe("optimized", Task.HEMOLYSIS)
-    (target,) = trainer.train(
-        replace(cohort, members=members), recipe, Workshop(cache)
-    ).file.card.targets
-    assert target.naming.obstacles == ("It has never seen partial.",)
+    file = trainer.train(replace(cohort, members=members), recipe, Workshop(cache)).file
+    (target,) = file.card.targets
+    assert target.naming.obstacles == ("It has never seen none.",)
+    good = [member.frames[0] for member in cohort.members if member.label == "none"]
+    assert not any(
+        is_hemolysed(None, each) for each in Model(file).read_each(good, [True] * len(good))
+    )
+
+
+def test_a_tube_that_was_exported_as_a_frame_is_taken_as_it_is(tubes):
+    frames = [member.frames[0] for member in tubes.members]
+    preprocessing = preprocessing_for(Task.HEMOLYSIS, frames)
+    assert preprocessing.subject == "tube" and frame_of(frames[0], preprocessing) is frames[0]

@@ -228,13 +228,17 @@ def test_a_blood_group_is_never_named_from_images_without_person_ids():
     assert judge_naming(Question.CLASS, ABO, np.eye(4)[truth], truth, identified=False).allowed
 
 
+def test_a_few_wrong_wells_of_one_person_are_an_obstacle_and_not_a_fault():
+    assert not naming(np.array([[2, 1], [0, 1]]), classes=ABO[:2], owners=np.zeros(4, int)).allowed
+
+
 def test_naming_needs_sure_answers_in_every_group():
     assert naming(np.diag([30, 20, 20, 10])).allowed
     assert not naming(np.diag([30, 20, 20, 10]), sureness=0.89).allowed
     assert not naming(np.diag([300, 200, 200, 9])).allowed
     assert not naming(np.diag([14, 14, 15, 15])).allowed
     assert not naming(np.diag([300, 200, 200]), classes=ABO[:3], missing=("AB",)).allowed
-    assert not naming(np.diag([30, 20, 20, 10]), independence=0.5).allowed
+    assert not naming(np.diag([30, 20, 20, 10]), owners=np.arange(80) // 2).allowed
 
 
 @pytest.mark.parametrize("confused", [(2, 3), (3, 2)])

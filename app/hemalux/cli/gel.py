@@ -8,7 +8,7 @@ import typer
 from hemalux import wording
 from hemalux.cli import output
 from hemalux.cli.documents import Document
-from hemalux.cli.options import JsonOption, PersonOption, StudyOption, YesOption, confirm, opened
+from hemalux.cli.options import JsonOption, PersonFilter, PersonOption, StudyOption, YesOption, confirm, opened
 from hemalux_domain.errors import InputError
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.gel.grade import Graded, parse_grade
@@ -70,10 +70,13 @@ def confirm_card(
     ] = None,
     reverse: Annotated[
         bool | None,
-        typer.Option("--reversed/--as-named", help="Vouch for the order that 'gel read' gave."),
+        typer.Option(
+            "--reversed/--as-named",
+            help="Where the dyes do not show the order: yours, against that of 'gel read'.",
+        ),
     ] = None,
     no_group: Annotated[
-        bool, typer.Option("--no-group", help="Keep the wells of a card that is not typed.")
+        bool, typer.Option("--no-group", help="Keep the wells, and give no label.")
     ] = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
@@ -96,14 +99,14 @@ def confirm_card(
                 "The card is not typed, so nothing was kept. Settle its reasons first."
             )
         confirm(f"Are these the wells of {person.id}, rightly graded?", yes, final=False)
-        card = card_reading.confirm_card(study, reading, sample, person.id)
+        card = card_reading.confirm_card(study, reading, sample, person.id, labelling=not no_group)
         output.result(as_json, _stored(card), wording.card_kept(card, study.people.get(person.id)))
 
 
 @gel.command()
 def cards(
     location: StudyOption,
-    person: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
+    person: PersonFilter = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the cards that were confirmed."""

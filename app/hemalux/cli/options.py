@@ -29,6 +29,7 @@ SourcesFilter = Annotated[
 StationsFilter = Annotated[list[str] | None, typer.Option(help="Only scans from these.")]
 DayFilter = Annotated[str | None, typer.Option(metavar="DATE", help="Scans' day, inclusive.")]
 PersonOption = Annotated[str, typer.Option("--person", help="The person's id.")]
+PersonFilter = Annotated[str | None, typer.Option("--person", help="Only this person's.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 CameraOption = Annotated[

@@ -8,7 +8,7 @@ import typer
 from hemalux import wording
 from hemalux.cli import output
 from hemalux.cli.documents import Document, reading_document, reading_lines
-from hemalux.cli.options import JsonOption, PersonOption, StudyOption, YesOption, confirm, opened
+from hemalux.cli.options import JsonOption, PersonFilter, PersonOption, StudyOption, YesOption, confirm, opened
 from hemalux_domain.images import read_picture
 from hemalux_domain.sample import Hemolysis, StoredSample
 
@@ -43,7 +43,7 @@ def add(
 @sample.command("list")
 def list_samples(
     location: StudyOption,
-    person: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
+    person: PersonFilter = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the tubes that were kept."""

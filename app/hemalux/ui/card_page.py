@@ -55,8 +55,10 @@ class CardPage(PhotoPage[CardReading]):
         """Whose each confirmed sample is."""
         self.confirm: dict[int, QPushButton] = {}
         self.layouts, self.wells = menu("The card's layout"), WellRow()
-        self.as_named = button("The names are right", partial(self._vouch, False))
-        self.reverse = button("Reverse them", partial(self._vouch, True))
+        self.as_named = button(
+            "The names are right", lambda: kiosk.lock.guard(partial(self._vouch, False))
+        )
+        self.reverse = button("Reverse them", lambda: kiosk.lock.guard(partial(self._vouch, True)))
         self._order = panel(row(self.as_named, self.reverse))
         self._outcomes = scrolling(QWidget(), "What the card shows")
         self._side = panel(column((self._outcomes, 1), self._order, spacing=6))
@@ -71,7 +73,7 @@ class CardPage(PhotoPage[CardReading]):
             )
         )
         self.layouts.activated.connect(self._choose_layout)
-        self.wells.chosen.connect(self._ask_grade)
+        self.wells.chosen.connect(lambda place: kiosk.lock.guard(partial(self._ask_grade, place)))
 
     def enter(self) -> None:
         self._list_layouts()
@@ -97,7 +99,9 @@ class CardPage(PhotoPage[CardReading]):
         self.wells.show_wells(reading, locked=set(self._kept))
         if reading is None or self.picture is None:
             return
-        self._order.setVisible(bool(reading.wells and reading.problem))
+        open_question = reading.problem or (reading.vouched_for and not self._kept)
+        self._order.setVisible(bool(reading.wells and open_question))
+        self.as_named.setVisible(not reading.vouched_for)
         shown = reading.samples if reading.wells else reading.samples[:1]
         outcomes = (self._outcome(reading, *each) for each in enumerate(shown, 1))
         refill(self._outcomes, panel(column(*outcomes, None, spacing=6)))
@@ -154,8 +158,7 @@ class CardPage(PhotoPage[CardReading]):
             self.examine(self.picture)
 
     def _vouch(self, reverse: bool) -> None:
-        assert self.result
-        self.result = self.result.with_order(reverse=reverse)
+        self.result = self.result and self.result.with_order(reverse=reverse)
         self.refresh()
 
     def _ask_grade(self, place: int) -> None:
@@ -164,9 +167,8 @@ class CardPage(PhotoPage[CardReading]):
                 self.result = reading.with_grade(place, grade)
                 self.refresh()
 
-        reading = self.result
-        assert reading
-        ask_grade(self.kiosk, reading, place, then)
+        if reading := self.result:
+            ask_grade(self.kiosk, reading, place, then)
 
     def _ask_whose(self, sample: int) -> None:
         reading, study = self.result, self.kiosk.study

@@ -26,6 +26,8 @@ class Lock(QObject):
     """A study with a PIN starts locked, and locks again when nobody has touched it for a while."""
 
     engaged = Signal()
+    left_alone = Signal()
+    """It was idle, or told to lock: with or without a PIN, and locked already or not."""
 
     def __init__(self, pin: Pin, sheets: SheetStack, jobs: Jobs) -> None:
         super().__init__(jobs)
@@ -46,6 +48,7 @@ class Lock(QObject):
         if locked and not self.locked:
             self.locked = True
             self.engaged.emit()
+        self.left_alone.emit()
 
     def guard(self, action: Callable[[], object]) -> None:
         """Do it now, or once the PIN has been given."""

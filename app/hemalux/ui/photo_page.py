@@ -30,7 +30,7 @@ class PhotoPage(Page, Generic[T]):
         self.take = button("Take a photo", self._take, "primary")
         self.open = button("Open a photo…", lambda: kiosk.lock.guard(self._open))
         self.clear = button("Clear", self.forget)
-        kiosk.lock.engaged.connect(self.forget)
+        kiosk.lock.left_alone.connect(self._put_away)
 
     def examiner(self) -> Callable[[Picture], T]:
         """What to run on a photo, off the window's thread."""
@@ -83,6 +83,12 @@ class PhotoPage(Page, Generic[T]):
     def examine(self, picture: Picture) -> None:
         with self.kiosk.reporting():
             self._start(lambda: picture)
+
+    def _put_away(self) -> None:
+        """The photo can show a name, and a sheet about it can list everyone."""
+        if self.isVisible():
+            self.kiosk.sheets.dismiss_all()
+            self.forget()
 
     def _take(self) -> None:
         with self.kiosk.reporting():

@@ -9,7 +9,8 @@ from hemalux_domain.gel.grade import PLUSES, Grade, Graded
 from hemalux_domain.gel.layout import REVERSE, Layout, Role
 
 _DOUBT = 0.1
-_DOUBT_THAT_HARMS = 0.04  # a faint reaction taken for none, or a mixed field overlooked
+DOUBT_THAT_HARMS = 0.04
+"""That a faint reaction is taken for none, or a mixed field overlooked."""
 
 _ABO = {(False, False): Abo.O, (True, False): Abo.A, (False, True): Abo.B, (True, True): Abo.AB}
 _NOT_PLAIN = {
@@ -77,9 +78,9 @@ def _rival(well: Graded, positive_from: Grade) -> Grade | None:
     """The likeliest grade that would mean something else, unless all such are unlikely."""
     alike = _positive(positive_from) if well.grade in _positive(positive_from) else (well.grade,)
     others = {grade: p for grade, p in well.probabilities.items() if grade not in alike}
-    if others.get(Grade.MIXED, 0) > _DOUBT_THAT_HARMS:
+    if others.get(Grade.MIXED, 0) > DOUBT_THAT_HARMS:
         return Grade.MIXED
-    limit = _DOUBT_THAT_HARMS if well.grade is Grade.NEGATIVE else _DOUBT
+    limit = DOUBT_THAT_HARMS if well.grade is Grade.NEGATIVE else _DOUBT
     return max(others, key=others.__getitem__) if sum(others.values()) > limit else None
 
 

@@ -1,15 +1,19 @@
 """Grading columns, with the shipped grader or a laboratory's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import hemalux_assets
 from hemalux_domain.errors import ModelError
 from hemalux_domain.gel.grade import Grade, Graded
+from hemalux_domain.gel.typing_rules import DOUBT_THAT_HARMS
 from hemalux_domain.images import Pixels
-from hemalux_domain.model_card import NAMING_PROBABILITY
 from hemalux_domain.task import Task
+from hemalux_ml.gel.blemishes import blemish
 from hemalux_ml.model import Model
 from hemalux_ml.model_file import decode_model_file
+
+_STRONG = {Grade.THREE, Grade.FOUR}
 
 
 class Grader:
@@ -41,20 +45,28 @@ def together(views: Sequence[Graded]) -> Graded:
 
 
 def _graded_by(model: Model, pictures: Sequence[Pixels]) -> list[Graded]:
-    readings = model.read_each(list(map(model.frame, pictures)), [False] * len(pictures))
-    return [Graded({Grade(n): p for n, p in each.probabilities.items()}) for each in readings]
+    frames = list(map(model.frame, pictures))
+    results = []
+    for frame, reading in zip(frames, model.read_each(frames, [False] * len(frames)), strict=True):
+        graded = Graded({Grade(name): p for name, p in reading.probabilities.items()})
+        doubt = blemish(frame, graded.grade) if frame is not None and graded.grade else ""
+        results.append(replace(graded, doubt=doubt))
+    return results
 
 
 def _watched(own: Graded, shipped: Graded, proven: bool) -> Graded:
-    grade, other = own.grade, shipped.grade
-    if grade is None:
-        return Graded(shipped.probabilities, "is unlike the wells that this grader was trained on")
+    if own.grade is None:
+        return replace(shipped, doubt="is unlike the wells that this grader was trained on")
     if not proven:
-        return Graded(own.probabilities, "was graded by a model that has not beaten guessing")
-    if other is None:
-        return Graded(own.probabilities, "does not look like a column to the shipped grader")
-    negative = shipped.probabilities[Grade.NEGATIVE]
-    opposed = (1 - negative if grade is Grade.NEGATIVE else negative) >= NAMING_PROBABILITY
-    if opposed or other not in own.probabilities:
-        return Graded(own.probabilities, f"is {other.symbol} to the shipped grader")
+        return replace(own, doubt="was graded by a model that has not beaten guessing")
+    if shipped.grade is None:
+        return replace(own, doubt="does not look like a column to the shipped grader")
+    # Between 3+ and 4+ nothing is at stake, so one of them speaks for both.
+    taught = {*own.probabilities, *(_STRONG if _STRONG & set(own.probabilities) else ())}
+    untaught = {grade: p for grade, p in shipped.probabilities.items() if grade not in taught}
+    if sum(untaught.values()) > DOUBT_THAT_HARMS:
+        likeliest = max(untaught, key=untaught.__getitem__)
+        return replace(own, doubt=f"may be {likeliest.symbol}, which this grader was not taught")
+    if (own.grade is Grade.NEGATIVE) != (shipped.grade is Grade.NEGATIVE):
+        return replace(own, doubt=f"is {shipped.symbol} to the shipped grader")
     return own

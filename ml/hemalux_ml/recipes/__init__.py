@@ -67,7 +67,7 @@ def _from_timm(name: str, task: Task) -> Recipe:
 def _end_to_end(recipe: Recipe, changes: Changes) -> Recipe:
     backbone, descent = recipe.backbone, recipe.descent
     if backbone.body is Body.PIXELS:
-        raise InputError(f"The recipe '{recipe.name}' has no network to train. Leave out --epochs.")
+        raise InputError(f"The recipe '{recipe.name}' has no network to train. Choose another.")
     scratch = changes.from_scratch and backbone.pretrained
     epochs = changes.epochs or (descent.epochs if descent else _USUAL_EPOCHS)
     if descent and descent.epochs == epochs:

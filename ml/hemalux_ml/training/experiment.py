@@ -103,6 +103,8 @@ class Experiment:
 
 
 def lay_out(cohort: Cohort, rng: np.random.Generator) -> Experiment:
+    if not cohort.members:
+        raise InputError("None of the images has a label that can be used. Label them first.")
     members = merge_copies(cohort)
     merged = replace(cohort, members=members)
     truths, owners = _truths(merged), numbered(merged.owners)

@@ -48,6 +48,7 @@ def judge(truth: Truth, fit: Fit, held: HeldOut, evidence: Evidence, identified:
     confusion = np.zeros((size, size), int)
     np.add.at(confusion, (held.actual, held.probabilities.argmax(axis=1)), 1)
     scored, owners = confusion.sum(axis=1), len(np.unique(held.owners))
+    once = np.unique(np.column_stack([held.owners, held.actual]), axis=0, return_index=True)[1]
     record = Record(
         people=len(held.actual),
         right=int(confusion.trace()),
@@ -60,7 +61,7 @@ def judge(truth: Truth, fit: Fit, held: HeldOut, evidence: Evidence, identified:
         classes=truth.classes,
         people_by_class=tuple(np.bincount(truth.of[truth.of != UNKNOWN]).tolist()),
         calibration=fit_calibration(fit.final_scores[:, truth.columns], truth.one_hot(fit.tested)),
-        rule_out_below=rule_out_below(held.probabilities, truth.one_hot(held.people)),
+        rule_out_below=rule_out_below(held.probabilities[once], truth.one_hot(held.people[once])),
         record=record,
         confusion=tuple(tuple(row) for row in confusion.tolist()),
         evidence=evidence,
@@ -71,7 +72,7 @@ def judge(truth: Truth, fit: Fit, held: HeldOut, evidence: Evidence, identified:
             held.actual,
             identified=identified,
             missing=truth.missing,
-            independence=record.independence,
+            owners=held.owners,
         ),
     )
 

@@ -26,9 +26,11 @@ def judge_naming(
     *,
     identified: bool = True,
     missing: tuple[str, ...] = (),
-    independence: float = 1.0,
+    owners: Indices | None = None,
 ) -> Naming:
-    """From held-out people, one frame each. For `independence`, see `Record`."""
+    """From held-out people, one frame each. Answers with one owner together count as one."""
+    owners = np.arange(len(truth)) if owners is None else owners
+    independence = len(np.unique(owners)) / max(1, len(owners))
     told = probabilities.argmax(axis=1)
     sure = probabilities.max(axis=1) >= NAMING_PROBABILITY
     mistaken = sure & (told != truth)
@@ -49,15 +51,15 @@ def judge_naming(
     for index, name in enumerate(classes):
         shown = class_name(question, name)
         given, have = sure & (told == index), truth == index
-        if given.sum() < MIN_NAMED_IN_CLASS:
+        if (told_so := len(np.unique(owners[given]))) < MIN_NAMED_IN_CLASS:
             obstacles.append(
-                f"It needs {MIN_NAMED_IN_CLASS} sure answers of {shown}, and gave {given.sum()}."
+                f"It needs {MIN_NAMED_IN_CLASS} people surely called {shown}, and had {told_so}."
             )
-        for people, who in ((given, f"it called {shown}"), (have, f"who are {shown}")):
+        for people, who in ((given, f"that it called {shown}"), (have, f"that are {shown}")):
             if mistaken[people].sum() > MAX_ERROR_IN_CLASS * people.sum():
                 obstacles.append(
                     f"It was sure and wrong about {mistaken[people].sum()} "
-                    f"of the {people.sum()} people {who}."
+                    f"of the {people.sum()} {who}."
                 )
     if question is Question.RHD:  # calling a negative person positive is the error that harms
         negative = np.array(classes)[truth] == Rhd.NEGATIVE

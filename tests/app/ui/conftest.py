@@ -3,13 +3,24 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QApplication,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QWidget,
+)
 
 from hemalux.station import load_station
 from hemalux.ui import theme
 from hemalux.ui.widgets import file_dialogs
 from hemalux.ui.window import Window
 from hemalux_hardware import feed
+
+CONTROLS = (QAbstractButton, QAbstractScrollArea, QComboBox, QLineEdit)
 
 
 class User:
@@ -29,6 +40,18 @@ class User:
     def wait(self):
         self.qtbot.waitUntil(lambda: self.window.kiosk.jobs.idle, timeout=120_000)
         QApplication.processEvents()
+        self.inspect()
+
+    def inspect(self):
+        """Whatever state a test reaches must fit the smallest screen, and name its controls."""
+        for layer in filter(None, (self.window, self.sheet)):
+            needed = layer.layout().minimumSize()
+            assert needed.boundedTo(theme.SMALLEST) == needed
+        for widget in filter(QWidget.isVisible, self.window.findChildren(QWidget)):
+            if isinstance(widget, CONTROLS) and widget.focusPolicy().value:
+                assert widget.accessibleName() and widget.height() >= 40, widget
+            if isinstance(widget, QLabel) and widget.text():
+                assert widget.textFormat() is Qt.TextFormat.PlainText
 
     def go(self, page):
         self.tap(self.window.tabs[page])

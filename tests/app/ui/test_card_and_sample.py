@@ -53,10 +53,21 @@ def test_an_undyed_card_waits_for_a_person_to_say_which_end_is_which(open_window
     open_photo(user, page, tmp_path / "card.png", mirrored)
     assert "AB-" not in user.sees and not page.confirm
     user.tap(page.reverse)
-    assert "O-" in user.sees
+    assert "O-" in user.sees and page.reverse.isVisible()
     (tmp_path / "card.png").write_bytes(b"damaged")
     user.tap(page.open)
     assert "O-" not in user.sees and "damaged" in user.sees
+
+
+def test_locking_puts_the_photo_and_the_list_of_people_away(open_window, study, tmp_path):
+    builders.enrol(study, name="Asha")
+    user = open_window(study)
+    page = user.go(user.window.card)
+    open_photo(user, page, tmp_path / "card.png", builders.card("4+ - 4+ - - 4+"))
+    study.pin.set("2468")
+    user.tap(page.confirm[1])
+    user.window.kiosk.lock.engage()
+    assert user.sheet is None and page.photo.image.isNull()
 
 
 def test_a_webcam_outside_the_box_takes_the_photo(open_window, study, monkeypatch):

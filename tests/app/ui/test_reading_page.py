@@ -73,4 +73,4 @@ def test_a_failed_reading_does_not_leave_the_last_one_up(
     (tmp_path / "bad.png").write_text("not a picture")
     user.will_choose(tmp_path / "bad.png")
     user.tap(page.open)
-    assert "not a picture" in user.sees and not page.showing
+    assert "is damaged" in user.sees and not page.showing

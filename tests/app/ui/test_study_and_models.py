@@ -44,9 +44,9 @@ def test_a_scan_is_moved_and_another_deleted(open_window, study):
     user = open_window(study)
     panel = find(user, "first")
     user.tap(panel.move_scan)
-    user.tap(user.sheet.accept)
+    user.pick_person("first")
     assert "Choose the other person" in user.sees
-    user.qtbot.keyClicks(user.sheet.findChild(PeopleList).search.line, "second")
+    user.sheet.findChild(PeopleList).search.line.setText("second")
     user.tap(user.sheet.accept)
     for answer in ("cancel", "accept"):
         assert study.people.get(wrong.id).scans == 1

@@ -1,0 +1,29 @@
+"""Wells or tubes as an image set."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from hemalux_db.image_set import METADATA
+from hemalux_db.tables import csv_cells
+from hemalux_domain.cohort import Exported, LabelledPicture
+from hemalux_domain.images import encode_png
+
+
+def write_picture_set(
+    folder: Path, pictures: Iterable[LabelledPicture], simulated: bool
+) -> Exported:
+    people, count = set(), 0
+    with (folder / METADATA).open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["file_name", "label", "person_id", "day", "station", "simulated"])
+        for count, each in enumerate(pictures, 1):
+            name = f"{each.label}/{each.person_id}_{count:06}.png"
+            (folder / each.label).mkdir(exist_ok=True)
+            (folder / name).write_bytes(encode_png(each.pixels, simulated=simulated))
+            cells = (name, each.label, each.person_id, each.day, each.station, simulated)
+            table.writerow(csv_cells(cells))
+            people.add(each.person_id)
+    return Exported(len(people), 0, count)
+
+
