@@ -41,7 +41,8 @@ def main(arguments: list[str]) -> None:
     elif arguments[:1] == ["test"]:
         install_system_packages(WINDOW_PACKAGES + TEST_PACKAGES)
         install_project(".[train,dev]")
-        run(PYTHON, "-m", "pytest", *arguments[1:])
+        os.environ["OMP_NUM_THREADS"] = "1"  # two torches that each want every core crawl
+        run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:])
     else:
         sys.exit(__doc__)
 

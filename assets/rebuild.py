@@ -11,7 +11,7 @@ import numpy as np
 
 from hemalux.cli import app
 from hemalux_hardware.simulated.gel.cards import any_card
-from hemalux_ml.training.well_spotter import MarkedCard, train_spotter
+from hemalux_ml.training.networks.well_spotter import MarkedCard, train_spotter
 
 MODELS = Path(__file__).parent / "hemalux_assets" / "models"
 DEMO_PEOPLE = {"strong": 6000, "weak": 2000, "none": 1000}

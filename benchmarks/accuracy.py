@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from hemalux.station import cache
-from hemalux_db.image_set import read_image_set
+from hemalux_db.importing.image_set import read_image_set
 from hemalux_ml.model import Model
 from hemalux_ml.recipes.recipe import OPTIMIZED
 from hemalux_ml.training.trainer import train

@@ -13,9 +13,9 @@ from hemalux_domain.scan import Signal
 from hemalux_hardware.simulated.cohort import volunteers
 from hemalux_ml.recipes.recipe import OPTIMIZED
 from hemalux_ml.training.cores import one_blas_thread
-from hemalux_ml.training.evidence import find_evidence, refitting
 from hemalux_ml.training.experiment import lay_out
-from hemalux_ml.training.kernel import kernel_smoother
+from hemalux_ml.training.heads.kernel import kernel_smoother
+from hemalux_ml.training.judging.evidence import find_evidence, refitting
 from hemalux_ml.training.trainer import train
 from hemalux_ml.training.workshop import Workshop
 

@@ -16,7 +16,7 @@ from torch import nn
 
 from hemalux_domain.sample import Hemolysis
 from hemalux_hardware.simulated.tube import tube_photo
-from hemalux_ml.training.gan import generate
+from hemalux_ml.training.networks.gan import generate
 from hemalux_ml.tube_finder import find_tube
 
 SIDE = 64

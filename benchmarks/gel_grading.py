@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from measure import HEMALUX, milliseconds, run
 
-from hemalux_db.image_set import list_entries
+from hemalux_db.importing.image_set import list_entries
 from hemalux_domain.images import read_picture
 from hemalux_domain.task import Task
 from hemalux_ml.model import Model
 from hemalux_ml.model_file import read_model_file
 from hemalux_ml.recipes import find_recipe
-from hemalux_ml.training.networks import Classifier
+from hemalux_ml.training.networks.classifier import Classifier
 
 CARDS = 140
 ALEXNET_EPOCHS = 60

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from measure import HEMALUX, milliseconds, run
 
-from hemalux_db.image_set import list_entries
+from hemalux_db.importing.image_set import list_entries
 from hemalux_domain.images import read_picture
 from hemalux_ml.model import Model
 from hemalux_ml.model_file import read_model_file

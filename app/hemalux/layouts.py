@@ -4,7 +4,7 @@ from pathlib import Path
 
 import hemalux_assets
 from hemalux import station
-from hemalux_db.tables import read_text
+from hemalux_db.importing.tables import read_text
 from hemalux_domain.errors import InputError
 from hemalux_domain.files import write_whole
 from hemalux_domain.gel.layout import DEFAULT_LAYOUT, Layout, parse_layout

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from hemalux_db.export.imagefolder import write_image_set
-from hemalux_db.export.record import ScanRecord
 from hemalux_db.export.pictures import write_picture_set
+from hemalux_db.export.record import ScanRecord
 from hemalux_domain.cohort import Exported, LabelledPicture
 from hemalux_domain.files import new_folder
 from hemalux_domain.gel.layout import Layout

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hemalux import station
-from hemalux_db.image_set import list_entries, read_image_set
+from hemalux_db.importing.image_set import list_entries, read_image_set
+from hemalux_db.importing.picture_set import read_picture_set
 from hemalux_db.location import Location, is_study, shown
-from hemalux_db.picture_set import read_picture_set
 from hemalux_domain.cohort import Cohort, Selection
 from hemalux_domain.errors import InputError, ModelError
 from hemalux_domain.images import read_picture

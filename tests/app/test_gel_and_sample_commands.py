@@ -6,7 +6,8 @@ from hemalux_domain.sample import Hemolysis
 from hemalux_hardware.simulated.tube import tube_photo
 from hemalux_ml.model_file import read_model_file, write_model_file
 from hemalux_ml.recipes import hemolysis
-from hemalux_ml.training import gan, sweeps
+from hemalux_ml.training import sweeps
+from hemalux_ml.training.networks import gan
 from tests import builders
 
 OWN_LAYOUT = """title = "Forward only"

@@ -15,8 +15,8 @@ from pathlib import Path
 import psycopg  # noqa: F401
 import sqlalchemy.dialects.postgresql.psycopg  # noqa: F401  (once, and not in every forked child)
 
-from hemalux_db.roster import read_roster
-from hemalux_db.roster_import import import_roster
+from hemalux_db.importing.roster import read_roster
+from hemalux_db.importing.roster_import import import_roster
 from hemalux_db.study import create_study, open_study
 from hemalux_domain.errors import StudyError
 from hemalux_domain.person import LabelSource

@@ -5,8 +5,8 @@ from sqlalchemy import update
 
 from hemalux_db import schema
 from hemalux_db.export import export_pictures
-from hemalux_db.image_set import list_entries
-from hemalux_db.picture_set import read_picture_set
+from hemalux_db.importing.image_set import list_entries
+from hemalux_db.importing.picture_set import read_picture_set
 from hemalux_db.selection import picture_cohort
 from hemalux_db.verification import verify
 from hemalux_domain.cohort import Selection

@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hemalux_db.export import export_study
-from hemalux_db.image_import import import_images
-from hemalux_db.image_set import read_image_set
+from hemalux_db.importing.image_import import import_images
+from hemalux_db.importing.image_set import read_image_set
 from hemalux_db.selection import study_cohort
 from hemalux_db.study import create_study
 from hemalux_domain.cohort import Exported, ExportFormat, Selection

@@ -2,8 +2,8 @@ import unicodedata
 
 import pytest
 
-from hemalux_db.image_set import list_entries, read_image_set
-from hemalux_db.picture_set import read_picture_set
+from hemalux_db.importing.image_set import list_entries, read_image_set
+from hemalux_db.importing.picture_set import read_picture_set
 from hemalux_domain.errors import InputError
 from hemalux_domain.person import Sex
 from hemalux_domain.progress import quietly

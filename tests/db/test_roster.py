@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from hemalux_db import batches
-from hemalux_db.roster import read_roster
-from hemalux_db.roster_import import import_roster, preview_roster
+from hemalux_db.importing.roster import read_roster
+from hemalux_db.importing.roster_import import import_roster, preview_roster
 from hemalux_db.study import open_study, restore_study
 from hemalux_domain.errors import Cancelled, InputError
 from hemalux_domain.person import LabelSource

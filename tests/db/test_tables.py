@@ -4,8 +4,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from hemalux_db import table_files
-from hemalux_db.tables import read_table, read_text
+from hemalux_db.importing import table_files
+from hemalux_db.importing.tables import read_table, read_text
 from hemalux_domain.errors import InputError
 
 HEADINGS = {"name": (), "age": ()}

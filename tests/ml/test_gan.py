@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hemalux_ml.training.gan import generate
+from hemalux_ml.training.networks.gan import generate
 
 
 def striped(classes, shape=(16, 16)):

@@ -5,7 +5,7 @@ import torch
 
 from hemalux_domain.task import Task
 from hemalux_ml.recipes import Changes, find_recipe, paper_recipes
-from hemalux_ml.training import descent, networks
+from hemalux_ml.training.networks import classifier, descent
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_gce_loss_has_the_values_of_the_papers_formula(logits, loss):
 
 @pytest.mark.parametrize(("name", "more"), [("alexnet", 0), ("paper", 2 * 96 * 6 + 6 + 96)])
 def test_alexnet_has_the_size_of_the_papers_table(name, more):
-    module = networks.Classifier(find_recipe(name, Task.GEL).backbone, None, (112, 40, 3), 9)
+    module = classifier.Classifier(find_recipe(name, Task.GEL).backbone, None, (112, 40, 3), 9)
     assert sum(parameter.numel() for parameter in module.parameters()) == 58_318_217 + more
 
 

@@ -17,9 +17,11 @@ from hemalux_ml.recipes import Changes, find_recipe
 from hemalux_ml.recipes.hemolysis import GAN_ELM_L1
 from hemalux_ml.recipes.recipe import Head
 from hemalux_ml.runtime import Network
-from hemalux_ml.training import assembly, gan, graphs, readouts, trainer
+from hemalux_ml.training import assembly, trainer
 from hemalux_ml.training.bodies import frozen_body
 from hemalux_ml.training.experiment import lay_out
+from hemalux_ml.training.heads import graphs, readouts
+from hemalux_ml.training.networks import gan
 from hemalux_ml.training.workshop import Workshop
 from tests import builders
 

@@ -14,12 +14,17 @@ from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.person import Sex
 from hemalux_domain.reading import Question
 from hemalux_ml.intervals import mcnemar, shown_below, wilson
-from hemalux_ml.training import kernel, kernel_head, measures
-from hemalux_ml.training.calibration import conformal_threshold, fit_calibration, rule_out_below
-from hemalux_ml.training.evidence import find_evidence, refitting
 from hemalux_ml.training.experiment import lay_out, make_blocks, make_folds
-from hemalux_ml.training.judging import HeldOut, held_out
-from hemalux_ml.training.naming import judge_naming
+from hemalux_ml.training.heads import kernel, kernel_head
+from hemalux_ml.training.judging import measures
+from hemalux_ml.training.judging.calibration import (
+    conformal_threshold,
+    fit_calibration,
+    rule_out_below,
+)
+from hemalux_ml.training.judging.evidence import find_evidence, refitting
+from hemalux_ml.training.judging.naming import judge_naming
+from hemalux_ml.training.judging.verdict import HeldOut, held_out
 from tests.builders import noise
 
 ABO = ("O", "A", "B", "AB")
@@ -87,7 +92,8 @@ def test_a_persons_probabilities_owe_nothing_to_their_own_fold(rng):
     first, *others_in_fold = np.flatnonzero(experiment.folds == 0)
 
     def first_person(experiment, features):
-        return held_out(experiment.truths[0], fit(experiment, features).rounds).probabilities[first]
+        rounds = fit(experiment, features).rounds
+        return held_out(experiment.truths[0], rounds, experiment.owners).probabilities[first]
 
     relabelled = np.where(experiment.folds == 0, (classes + 1) % 4, classes)
     changed = replace(experiment, truths=(replace(experiment.truths[0], of=relabelled),))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hemalux_db.image_set import read_image_set
+from hemalux_db.importing.image_set import read_image_set
 from hemalux_domain.cohort import Member
 from hemalux_domain.errors import InputError, ModelError
 from hemalux_domain.reading import Status
@@ -14,7 +14,8 @@ from hemalux_domain.scan import Signal
 from hemalux_ml.model import Model
 from hemalux_ml.recipes import Changes, find_recipe
 from hemalux_ml.recipes.recipe import OPTIMIZED
-from hemalux_ml.training import frozen, networks, trainer
+from hemalux_ml.training import frozen, trainer
+from hemalux_ml.training.networks import classifier
 from hemalux_ml.training.workshop import Workshop
 from tests import builders
 
@@ -186,7 +187,7 @@ def test_with_the_papers_counts_rhd_is_never_named(cache):
 
 
 def test_the_papers_network_has_its_published_size():
-    module = networks.Classifier(find_recipe("paper").backbone, None, (32, 32, 3), 4)
+    module = classifier.Classifier(find_recipe("paper").backbone, None, (32, 32, 3), 4)
     assert sum(parameter.numel() for parameter in module.parameters()) == 3_596_672
 
 

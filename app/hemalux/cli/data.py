@@ -42,8 +42,8 @@ def roster(
     as_json: JsonOption = False,
 ) -> None:
     """Enrol a list of people, or take in a lab's results. All or nothing, and safe to repeat."""
-    from hemalux_db.roster import read_roster
-    from hemalux_db.roster_import import import_roster, preview_roster
+    from hemalux_db.importing.roster import read_roster
+    from hemalux_db.importing.roster_import import import_roster, preview_roster
 
     meanings = {each.rpartition("=")[0]: each.rpartition("=")[2].strip() for each in column or ()}
     today = datetime.now().astimezone().date()
@@ -76,7 +76,7 @@ def images(
     as_json: JsonOption = False,
 ) -> None:
     """Take in an image set as people and scans. All or nothing, and safe to repeat."""
-    from hemalux_db.image_import import import_images
+    from hemalux_db.importing.image_import import import_images
 
     with opened(location) as study, output.progress_bar() as progress:
         done = import_images(study, folder, label_source, progress)

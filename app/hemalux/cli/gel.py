@@ -8,7 +8,15 @@ import typer
 from hemalux import wording
 from hemalux.cli import output
 from hemalux.cli.documents import Document
-from hemalux.cli.options import JsonOption, PersonFilter, PersonOption, StudyOption, YesOption, confirm, opened
+from hemalux.cli.options import (
+    JsonOption,
+    PersonFilter,
+    PersonOption,
+    StudyOption,
+    YesOption,
+    confirm,
+    opened,
+)
 from hemalux_domain.errors import InputError
 from hemalux_domain.gel.card import StoredCard
 from hemalux_domain.gel.grade import Graded, parse_grade

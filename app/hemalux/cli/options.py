@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hemalux.cli.output import progress_bar
-from hemalux_db.dates import parse_day
+from hemalux_db.importing.dates import parse_day
 from hemalux_db.location import Location
 from hemalux_domain.cohort import Selection
 from hemalux_domain.errors import InputError

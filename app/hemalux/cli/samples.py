@@ -8,7 +8,15 @@ import typer
 from hemalux import wording
 from hemalux.cli import output
 from hemalux.cli.documents import Document, reading_document, reading_lines
-from hemalux.cli.options import JsonOption, PersonFilter, PersonOption, StudyOption, YesOption, confirm, opened
+from hemalux.cli.options import (
+    JsonOption,
+    PersonFilter,
+    PersonOption,
+    StudyOption,
+    YesOption,
+    confirm,
+    opened,
+)
 from hemalux_domain.images import read_picture
 from hemalux_domain.sample import Hemolysis, StoredSample
 

@@ -48,7 +48,7 @@ def consent_text(
     as_json: JsonOption = False,
 ) -> None:
     """Show the text that volunteers agree to, or set the site's own."""
-    from hemalux_db.tables import read_text
+    from hemalux_db.importing.tables import read_text
 
     with opened(location) as study:
         if file:

@@ -9,8 +9,8 @@ from hemalux_domain.reading import Question
 from hemalux_ml.audit import Finding
 from hemalux_ml.intervals import wilson
 from hemalux_ml.model import Model
-from hemalux_ml.training import measures
-from hemalux_ml.training.measures import ClassScore, Tally
+from hemalux_ml.training.judging import measures
+from hemalux_ml.training.judging.measures import ClassScore, Tally
 from hemalux_ml.training.sweeps import Sweeps
 from hemalux_ml.training.trainer import Trained
 

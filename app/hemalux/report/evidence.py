@@ -11,8 +11,8 @@ from hemalux.report import exhibits, plots
 from hemalux.report.page import render
 from hemalux_domain.model_card import Target
 from hemalux_ml.audit import Finding
-from hemalux_ml.training import measures
-from hemalux_ml.training.measures import ClassScore, Tally
+from hemalux_ml.training.judging import measures
+from hemalux_ml.training.judging.measures import ClassScore, Tally
 from hemalux_ml.training.trainer import Trained
 
 

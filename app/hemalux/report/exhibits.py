@@ -12,8 +12,8 @@ from hemalux_domain.images import Pixels, brightness, encode_png, equalised
 from hemalux_domain.task import Task
 from hemalux_ml.runtime import Network
 from hemalux_ml.training.experiment import UNKNOWN
-from hemalux_ml.training.graphs import with_feature_maps
-from hemalux_ml.training.measures import paired_p
+from hemalux_ml.training.heads.graphs import with_feature_maps
+from hemalux_ml.training.judging.measures import paired_p
 from hemalux_ml.training.trainer import Trained
 
 _IN_A_ROW = 10

@@ -14,10 +14,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hemalux_domain.model_card import MAX_ERROR, NAMING_PROBABILITY
 from hemalux_ml.intervals import wilson
-from hemalux_ml.training.evidence import Shuffling
 from hemalux_ml.training.fit import Epoch
-from hemalux_ml.training.judging import HeldOut
-from hemalux_ml.training.measures import Tally
+from hemalux_ml.training.judging.evidence import Shuffling
+from hemalux_ml.training.judging.measures import Tally
+from hemalux_ml.training.judging.verdict import HeldOut
 
 _INK, _GREY, _MARK = "#0b7a6b", "#8494a0", "#b3401f"
 _PER_CENT = PercentFormatter(1, decimals=0)

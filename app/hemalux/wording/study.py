@@ -6,9 +6,9 @@ from hemalux.wording.figures import count, people
 from hemalux_domain.person import LabelEntry
 
 if TYPE_CHECKING:
-    from hemalux_db.image_import import ImportedImages
+    from hemalux_db.importing.image_import import ImportedImages
+    from hemalux_db.importing.roster_import import RosterPlan
     from hemalux_db.merging import Merged
-    from hemalux_db.roster_import import RosterPlan
     from hemalux_db.verification import Verification
 
 WITHDRAWAL_LIMITS = "Earlier exports, saved models and backups kept elsewhere are out of its reach."

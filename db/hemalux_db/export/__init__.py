@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hemalux_db.export import arrays, imagefolder, sheets
-from hemalux_db.export.record import ScanRecord, Tally, split_of
 from hemalux_db.export.pictures import write_picture_set
+from hemalux_db.export.record import ScanRecord, Tally, split_of
 from hemalux_db.selection import Subjects, labelled_pictures
 from hemalux_db.study import Study
 from hemalux_domain.cohort import Exported, ExportFormat, Selection

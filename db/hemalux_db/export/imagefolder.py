@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hemalux_db.export.record import COLUMNS, DICTIONARY, SPLITS, ScanRecord, Tally
-from hemalux_db.image_set import METADATA
-from hemalux_db.tables import csv_cells
+from hemalux_db.importing.image_set import METADATA
+from hemalux_db.importing.tables import csv_cells
 from hemalux_domain import __version__
 from hemalux_domain.images import encode_png
 

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from hemalux_db.image_set import METADATA
-from hemalux_db.tables import csv_cells
+from hemalux_db.importing.image_set import METADATA
+from hemalux_db.importing.tables import csv_cells
 from hemalux_domain.cohort import Exported, LabelledPicture
 from hemalux_domain.images import encode_png
 
@@ -25,5 +25,3 @@ def write_picture_set(
             table.writerow(csv_cells(cells))
             people.add(each.person_id)
     return Exported(len(people), 0, count)
-
-

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from hemalux_db.export.record import COLUMNS, DICTIONARY, ScanRecord
-from hemalux_db.tables import csv_cells
+from hemalux_db.importing.tables import csv_cells
 from hemalux_domain.files import new_file
 
 

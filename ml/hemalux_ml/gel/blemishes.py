@@ -19,7 +19,9 @@ def blemish(frame: Pixels, grade: Grade) -> str:
     if grade is Grade.NEGATIVE and _red_line(middle[: 2 * height // 3]) > _FAINTEST_LINE:
         return "has a faint red line above its pellet"
     white = (middle.min(axis=2) >= _CLIPPED).mean(axis=1) > 0.8
-    white &= np.maximum.accumulate(~white) & np.maximum.accumulate(~white[::-1])[::-1]  # not margins
+    white &= (
+        np.maximum.accumulate(~white) & np.maximum.accumulate(~white[::-1])[::-1]
+    )  # not margins
     if white.mean() < 0.5 and sliding_window_view(white, _GLARE_ROWS).all(axis=1).any():
         return "has glare that could hide cells"
     return ""

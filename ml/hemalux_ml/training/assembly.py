@@ -12,8 +12,14 @@ from hemalux_ml.training.augmentation import augment
 from hemalux_ml.training.bodies import frozen_body, weights_file
 from hemalux_ml.training.experiment import UNKNOWN, Experiment, Indices
 from hemalux_ml.training.fit import Epoch
+from hemalux_ml.training.heads.readouts import (
+    HIDDEN_NODES,
+    Examples,
+    Readout,
+    choose_c,
+    fit_readout,
+)
 from hemalux_ml.training.lesson import Lesson
-from hemalux_ml.training.readouts import HIDDEN_NODES, Examples, Readout, choose_c, fit_readout
 from hemalux_ml.training.strangers import strangers
 from hemalux_ml.training.workshop import Workshop, fingerprint
 
@@ -56,7 +62,7 @@ class Assembly:
 
     def generated(self) -> tuple[Pixels, Indices]:
         """As many again as there are, and most of them for the rarest classes. With answers."""
-        from hemalux_ml.training import gan
+        from hemalux_ml.training.networks import gan
 
         real = self._real()
         kinds, classes, counts = np.unique(
@@ -109,7 +115,7 @@ class Assembly:
         return Measurer(graph, Network(graph))
 
     def _descend(self, lesson: Lesson) -> Measurer:
-        from hemalux_ml.training import descent, devices, networks, onnx_export
+        from hemalux_ml.training.networks import classifier, descent, devices, onnx_export
 
         backbone, plan, rng = self.recipe.backbone, self.recipe.descent, self._rng()
         assert plan
@@ -121,7 +127,7 @@ class Assembly:
         watched = None if self.watched is None else Lesson.of(self.experiment, self.watched)
         epochs = descent.teach(module, lesson, plan, rng, self.progress, watched)
         self.progress("Exporting the network", 0.0)
-        shipped = networks.ForShipping(module)
+        shipped = classifier.ForShipping(module)
         graph = onnx_export.to_onnx(shipped, lesson.frames.shape[1:], *shipped.outputs)
         parameters = sum(parameter.numel() for parameter in module.parameters())
         note = f"{parameters:,} parameters, trained on the {devices.device().type.upper()}."

@@ -10,7 +10,7 @@ from hemalux_domain.errors import InputError
 from hemalux_domain.files import write_whole
 from hemalux_ml.model_file import decode_model_file
 from hemalux_ml.recipes.recipe import Backbone, Body
-from hemalux_ml.training.graphs import up_to_features
+from hemalux_ml.training.heads.graphs import up_to_features
 from hemalux_ml.training.workshop import Workshop
 
 
@@ -19,7 +19,7 @@ def frozen_body(backbone: Backbone, shape: tuple[int, ...], workshop: Workshop) 
     if backbone.body is Body.SHIPPED_GRADER:
         return up_to_features(decode_model_file(hemalux_assets.gel_grader()).network)
     weights = weights_file(backbone, workshop.weights_folder)
-    definition = Path(__file__).with_name("networks.py").read_bytes()
+    definition = (Path(__file__).parent / "networks" / "classifier.py").read_bytes()
     key = hashlib.sha256(repr((backbone, shape)).encode() + definition)
     key.update(weights.read_bytes() if weights else b"")
     file = workshop.cache / f"network-{key.hexdigest()[:16]}.sha256+onnx"
@@ -30,8 +30,8 @@ def frozen_body(backbone: Backbone, shape: tuple[int, ...], workshop: Workshop) 
 
     gc.disable()  # these make millions of objects that live on, and collecting only revisits them
     try:
-        from hemalux_ml.training.networks import make_body
-        from hemalux_ml.training.onnx_export import to_onnx
+        from hemalux_ml.training.networks.classifier import make_body
+        from hemalux_ml.training.networks.onnx_export import to_onnx
 
         graph = to_onnx(make_body(backbone, weights, shape), shape, "features")
     finally:

@@ -9,7 +9,7 @@ from hemalux_ml.recipes.recipe import Backbone, Descent, Schedule
 from hemalux_ml.runtime import Floats, Network
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import smooth
-from hemalux_ml.training.kernel import kernel_smoother
+from hemalux_ml.training.heads.kernel import kernel_smoother
 from hemalux_ml.training.lesson import Lesson
 
 _PLAN = Descent(epochs=3, schedule=Schedule.COSINE)
@@ -41,7 +41,7 @@ def try_fine_tuning(
     if np.mean(before.argmax(axis=1) == truth.of[judges]) >= _NOTHING_TO_GAIN:
         return None, "Fine-tuning was not tried: the frozen network left nothing to gain."
 
-    from hemalux_ml.training import descent, onnx_export
+    from hemalux_ml.training.networks import descent, onnx_export
 
     lesson = Lesson.of(experiment, taught)
     module = descent.new_classifier(lesson, backbone, weights, rng)

@@ -12,9 +12,9 @@ from hemalux_ml.training.augmentation import augment
 from hemalux_ml.training.bodies import frozen_body, weights_file
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import Fit
-from hemalux_ml.training.graphs import Builder, add_landmarks
-from hemalux_ml.training.kernel import kernel_smoother
-from hemalux_ml.training.kernel_head import Features, fit_head
+from hemalux_ml.training.heads.graphs import Builder, add_landmarks
+from hemalux_ml.training.heads.kernel import kernel_smoother
+from hemalux_ml.training.heads.kernel_head import Features, fit_head
 from hemalux_ml.training.workshop import Workshop
 
 FINE_TUNE_FROM_PEOPLE = 3000

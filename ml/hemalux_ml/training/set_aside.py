@@ -8,16 +8,16 @@ from hemalux_domain.errors import InputError
 from hemalux_domain.progress import Progress
 from hemalux_ml.recipes.recipe import Body, Head, Recipe
 from hemalux_ml.runtime import Network
-from hemalux_ml.training import graphs
 from hemalux_ml.training.assembly import Assembly
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import Fit, Generated, Round
-from hemalux_ml.training.kernel import Landmarks
+from hemalux_ml.training.heads import graphs
+from hemalux_ml.training.heads.kernel import Landmarks
 from hemalux_ml.training.workshop import Workshop
 
 _LANDMARKS = 300  # they only judge novelty here
 _CALIBRATION_PARTS = 5
-_COLOUR_FEATURES = 48  # see `networks.ForShipping`
+_COLOUR_FEATURES = 48  # see `classifier.ForShipping`
 _MORE_LIKELY_THAN_NOT = 0.5
 
 

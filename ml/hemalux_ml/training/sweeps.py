@@ -12,7 +12,7 @@ from hemalux_ml.recipes.hemolysis import CNN_ELM, GAN_CNN_ELM, GAN_ELM, GAN_ELM_
 from hemalux_ml.runtime import Floats
 from hemalux_ml.training.assembly import Assembly
 from hemalux_ml.training.experiment import Indices, make_folds
-from hemalux_ml.training.readouts import HIDDEN_NODES
+from hemalux_ml.training.heads.readouts import HIDDEN_NODES
 from hemalux_ml.training.trainer import Trained
 from hemalux_ml.training.workshop import Workshop
 

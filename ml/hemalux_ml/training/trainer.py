@@ -17,13 +17,13 @@ from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_ml.model_file import ModelFile
 from hemalux_ml.recipes.recipe import Body, Head, Recipe
 from hemalux_ml.training.cores import one_blas_thread
-from hemalux_ml.training.evidence import Shuffling, find_evidence, frozen, refitting
 from hemalux_ml.training.experiment import Experiment, lay_out
 from hemalux_ml.training.fit import Fit
 from hemalux_ml.training.frozen import fit_frozen
-from hemalux_ml.training.judging import HeldOut, familiar_within, held_out, judge
+from hemalux_ml.training.heads.voltage import fit_voltage
+from hemalux_ml.training.judging.evidence import Shuffling, find_evidence, frozen, refitting
+from hemalux_ml.training.judging.verdict import HeldOut, familiar_within, held_out, judge
 from hemalux_ml.training.set_aside import fit_set_aside
-from hemalux_ml.training.voltage import fit_voltage
 from hemalux_ml.training.workshop import Workshop
 
 

@@ -3,7 +3,7 @@ import threading
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from hemalux_db.image_set import read_image_set
+from hemalux_db.importing.image_set import read_image_set
 from hemalux_domain.blood_group import Abo, Rhd
 from hemalux_domain.person import Details, LabelSource, Sex
 from hemalux_domain.scan import Digit, RigKind

@@ -16,7 +16,7 @@ from hemalux.ui.widgets.controls import Choice, button, card, column, field, lab
 from hemalux.ui.widgets.job_bar import JobBar
 from hemalux.ui.widgets.person_form import SOURCES
 from hemalux.ui.widgets.sheets import Sheet
-from hemalux_db.image_import import import_images
+from hemalux_db.importing.image_import import import_images
 from hemalux_db.verification import Verification, verify
 from hemalux_domain.person import LabelSource
 from hemalux_domain.progress import Progress

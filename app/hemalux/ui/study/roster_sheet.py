@@ -9,8 +9,8 @@ from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.widgets.controls import Choice, column, field, label, menu, panel, row, scrolling
 from hemalux.ui.widgets.person_form import SOURCES
 from hemalux.ui.widgets.sheets import Sheet
-from hemalux_db.roster import HEADINGS, Roster, read_roster
-from hemalux_db.roster_import import RosterPlan, import_roster, preview_roster
+from hemalux_db.importing.roster import HEADINGS, Roster, read_roster
+from hemalux_db.importing.roster_import import RosterPlan, import_roster, preview_roster
 from hemalux_domain.person import LabelSource
 
 _EXAMPLES = 5

@@ -12,11 +12,11 @@ from hemalux_domain.images import Pixels
 from hemalux_domain.progress import Progress
 from hemalux_ml.recipes.gel import PAPER_EPOCHS
 from hemalux_ml.recipes.recipe import Backbone, Descent, Schedule
-from hemalux_ml.training.devices import device, low_precision
 from hemalux_ml.training.experiment import UNKNOWN, Indices
 from hemalux_ml.training.fit import Epoch
 from hemalux_ml.training.lesson import Lesson
-from hemalux_ml.training.networks import Classifier
+from hemalux_ml.training.networks.classifier import Classifier
+from hemalux_ml.training.networks.devices import device, low_precision, seed_from
 
 _AT_ONCE = 64
 _MOST_WATCHED = 512
@@ -25,8 +25,7 @@ _MOST_WATCHED = 512
 def new_classifier(
     lesson: Lesson, backbone: Backbone, weights: Path | None, rng: np.random.Generator
 ) -> Classifier:
-    torch.manual_seed(rng.integers(2**31))
-    torch.backends.cudnn.deterministic = True
+    seed_from(rng)
     return Classifier(backbone, weights, lesson.frames.shape[1:], lesson.truths[-1].columns.stop)
 
 

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from hemalux_domain.errors import ModelError
 from hemalux_ml.recipes import unknown_recipe
 from hemalux_ml.recipes.recipe import Backbone, Body
-from hemalux_ml.training.gel_networks import ColumnNetwork, alexnet
-from hemalux_ml.training.onnx_export import example
+from hemalux_ml.training.networks.gel import ColumnNetwork, alexnet
+from hemalux_ml.training.networks.onnx_export import example
 
 _CENTRE_WIDTH = 0.35  # of half the frame
 

@@ -4,7 +4,7 @@ import torch
 from timm.layers.squeeze_excite import SEModule
 from torch import Tensor, nn
 
-from hemalux_ml.training.layers import convolution
+from hemalux_ml.training.networks.layers import convolution
 
 _SE_REDUCTION = 16
 

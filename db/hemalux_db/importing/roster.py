@@ -7,8 +7,8 @@ from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
-from hemalux_db.dates import ambiguous, date_readings
-from hemalux_db.tables import Table, TableRow, read_table
+from hemalux_db.importing.dates import ambiguous, date_readings
+from hemalux_db.importing.tables import Table, TableRow, read_table
 from hemalux_domain.blood_group import RareGroup, is_missing
 from hemalux_domain.errors import InputError
 from hemalux_domain.ids import is_person_id, tidy_id

@@ -7,8 +7,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from hemalux_ml.runtime import Floats
-from hemalux_ml.training.kernel import SHARPNESS, Landmarks
-from hemalux_ml.training.readouts import Readout
+from hemalux_ml.training.heads.kernel import SHARPNESS, Landmarks
+from hemalux_ml.training.heads.readouts import Readout
 
 OPSET = 18
 

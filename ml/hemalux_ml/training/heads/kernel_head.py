@@ -10,7 +10,7 @@ from hemalux_ml.runtime import Floats
 from hemalux_ml.training.cores import side_by_side
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import Round
-from hemalux_ml.training.kernel import MAX_LANDMARKS, Landmarks
+from hemalux_ml.training.heads.kernel import MAX_LANDMARKS, Landmarks
 
 PENALTIES = (0.08, 2.5, 25.0)
 """The first is a floor. With less, the shipped head is surer than its folds were."""

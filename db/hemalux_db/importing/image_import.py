@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from hemalux_db.dates import parse_dates
-from hemalux_db.image_set import Entry, list_entries, number_days, tidy_labels
+from hemalux_db.importing.dates import parse_dates
+from hemalux_db.importing.image_set import Entry, list_entries, number_days, tidy_labels
 from hemalux_db.labels import add_labels, label_history
 from hemalux_db.people import add_people
 from hemalux_db.scans import encode_images, insert_scan

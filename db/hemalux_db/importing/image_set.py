@@ -11,8 +11,8 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from hemalux_db.dates import parse_dates
-from hemalux_db.tables import read_table
+from hemalux_db.importing.dates import parse_dates
+from hemalux_db.importing.tables import read_table
 from hemalux_domain.blood_group import Abo, RareGroup, is_missing, parse_blood_group
 from hemalux_domain.cohort import Cohort, Member
 from hemalux_domain.errors import InputError

@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from hemalux_ml.training.graphs import OPSET
+from hemalux_ml.training.heads.graphs import OPSET
 
 
 def example(shape: Sequence[int]) -> Tensor:

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from hemalux_domain.images import Pixels
 from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_ml.gel.strip import CELL_PX, Strip
-from hemalux_ml.training.devices import device, low_precision
-from hemalux_ml.training.layers import convolution
-from hemalux_ml.training.onnx_export import to_onnx
+from hemalux_ml.training.networks.devices import device, low_precision, seed_from
+from hemalux_ml.training.networks.layers import convolution
+from hemalux_ml.training.networks.onnx_export import to_onnx
 
 _BATCH = 16
 _STRIP_PX = (192, 144)
@@ -60,7 +60,7 @@ class Spotter(nn.Module):
 def train_spotter(
     cards: Sequence[MarkedCard], steps: int, rng: np.random.Generator, progress: Progress = quietly
 ) -> bytes:
-    torch.manual_seed(rng.integers(2**31))
+    seed_from(rng)
     spotter = Spotter().to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(spotter.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.1)

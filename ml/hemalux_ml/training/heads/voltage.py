@@ -5,7 +5,7 @@ import numpy as np
 from hemalux_ml.runtime import Floats, Network
 from hemalux_ml.training.experiment import Experiment, Indices
 from hemalux_ml.training.fit import Fit, Round, smooth
-from hemalux_ml.training.graphs import range_table
+from hemalux_ml.training.heads.graphs import range_table
 
 _MOST_RANGES = 32
 _PRIOR_PEOPLE = 2  # a range with few people in it stays near the prevalence

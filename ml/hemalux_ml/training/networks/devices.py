@@ -1,10 +1,16 @@
 """Where torch computes: on a GPU where there is one."""
 
+import numpy as np
 import torch
 
 
 def device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def seed_from(rng: np.random.Generator) -> None:
+    torch.manual_seed(rng.integers(2**31))
+    torch.backends.cudnn.deterministic = True
 
 
 def low_precision() -> torch.autocast:

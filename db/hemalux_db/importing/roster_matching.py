@@ -6,8 +6,8 @@ from sqlalchemy import Connection, select
 
 from hemalux_db import search
 from hemalux_db.batches import batches
+from hemalux_db.importing.roster import RosterRow
 from hemalux_db.people import WITH_SCAN_COUNT, to_person
-from hemalux_db.roster import RosterRow
 from hemalux_db.schema import person
 from hemalux_db.trail import buried_ids
 from hemalux_db.withdrawal import marks_of

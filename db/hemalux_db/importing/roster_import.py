@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, select
 
 from hemalux_db.batches import batches
+from hemalux_db.importing.roster import Roster, RosterRow
+from hemalux_db.importing.roster_matching import Finder
 from hemalux_db.labels import add_labels, standing_labels, stored_label
 from hemalux_db.people import add_people
-from hemalux_db.roster import Roster, RosterRow
-from hemalux_db.roster_matching import Finder
 from hemalux_db.schema import label as label_table
 from hemalux_db.study import Study
 from hemalux_db.trail import Change

@@ -13,7 +13,7 @@ from hemalux_ml.runtime import Floats
 from hemalux_ml.training.cores import side_by_side
 from hemalux_ml.training.experiment import UNKNOWN, Experiment, Indices, Truth, make_folds, numbered
 from hemalux_ml.training.fit import Fit, smooth
-from hemalux_ml.training.judging import HeldOut
+from hemalux_ml.training.judging.verdict import HeldOut
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _CURVE_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from hemalux_db.table_files import (
+from hemalux_db.importing.table_files import (
     FORMULA,
     ROWS_ABOVE_HEADER,
     Row,

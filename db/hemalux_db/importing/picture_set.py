@@ -1,16 +1,14 @@
 """Image sets of wells or tubes, where one person's pictures may have different labels."""
 
-import csv
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hemalux_db.image_set import METADATA, Entry, number_days, tidy_labels
-from hemalux_db.tables import csv_cells
-from hemalux_domain.cohort import Cohort, Exported, LabelledPicture, as_scored
+from hemalux_db.importing.image_set import Entry, number_days, tidy_labels
+from hemalux_domain.cohort import Cohort, as_scored
 from hemalux_domain.errors import InputError
 from hemalux_domain.gel.grade import parse_grade
-from hemalux_domain.images import Pixels, encode_png, read_picture
+from hemalux_domain.images import Pixels, read_picture
 from hemalux_domain.progress import Progress, tracked
 from hemalux_domain.sample import parse_hemolysis
 from hemalux_domain.task import Task

@@ -9,10 +9,10 @@ from hemalux_domain.model_card import Evidence, Target
 from hemalux_domain.reading import Record
 from hemalux_domain.task import Task
 from hemalux_ml.runtime import Floats
-from hemalux_ml.training.calibration import fit_calibration, rule_out_below
 from hemalux_ml.training.experiment import UNKNOWN, Indices, Truth
 from hemalux_ml.training.fit import Fit, Round
-from hemalux_ml.training.naming import judge_naming
+from hemalux_ml.training.judging.calibration import fit_calibration, rule_out_below
+from hemalux_ml.training.judging.naming import judge_naming
 
 
 @dataclass(frozen=True, eq=False)

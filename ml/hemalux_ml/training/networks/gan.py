@@ -14,8 +14,8 @@ from torch.nn.functional import adaptive_avg_pool2d, l1_loss, softplus
 
 from hemalux_domain.images import Pixels
 from hemalux_domain.progress import Progress, quietly, tracked
-from hemalux_ml.training.devices import device
 from hemalux_ml.training.experiment import Indices
+from hemalux_ml.training.networks.devices import device, seed_from
 
 STEPS = 900
 
@@ -46,8 +46,7 @@ def generate(
         raise ValueError("The GAN can only draw a class that it has frames of.")
     if not len(wanted):
         return frames[:0]
-    torch.manual_seed(rng.integers(2**31))
-    torch.backends.cudnn.deterministic = True
+    seed_from(rng)
     codes = _Codes(frames, numbers)
     generator = _fit(frames, numbers, codes, rng, progress, steps)
     asked = np.searchsorted(known, wanted)

@@ -1,0 +1,1 @@
+"""Reading users' files: tables, rosters and image sets."""
