@@ -19,7 +19,7 @@ from hemalux_domain.images import read_picture
 from hemalux_hardware.simulated.gel.cards import typing_card
 from hemalux_ml.gel.grader import Grader
 
-layout, grader, rng = find_layout("abd-reverse"), Grader(), np.random.default_rng(0)
+layout, grader, rng = find_layout("abd-reverse"), Grader(), np.random.default_rng(1)
 with TemporaryDirectory() as scratch:
     photo = Path(sys.argv[1]) if sys.argv[1:] else Path(scratch, "card.jpg")
     if not sys.argv[1:]:

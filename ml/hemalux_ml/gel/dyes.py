@@ -39,9 +39,9 @@ def _tint(photo: Pixels, column: Column) -> complex:
     """Of the clearest part of the gel, against the plastic beside it. Cells only ever lower it."""
 
     def colours(sideways: float) -> np.ndarray:
-        crop = column.cut(photo, 0, sideways)
+        crop = column.cut(photo, 0, sideways, (18, 48))
         height, width, _ = crop.shape
-        middle = crop[height // 4 : 3 * height // 4 : 2, width // 3 : 2 * width // 3 : 2]
+        middle = crop[height // 4 : 3 * height // 4, width // 3 : 2 * width // 3]
         logs = np.log(middle.reshape(-1, 3) + 4.0)
         return logs[:, 1:2] - logs[:, ::2]
 

@@ -4,7 +4,7 @@ Red spots suggest rows. A network then looks along each row, both ways up, for t
 a chamber, a neck and a tip. So up and down come from the plastic, and never from the reactions.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import cv2
@@ -18,6 +18,7 @@ from hemalux_ml.gel.strip import CELL_PX, PITCH_PX, Strip, resampled
 from hemalux_ml.runtime import Network
 
 _SEARCHED_SIDE_PX = 1100
+_HALVINGS = 3
 _ROWS_TRIED = 5
 _SPARE_PITCHES = 4  # so that a well too many is seen
 _STRIP_HEIGHT_PX = 176
@@ -48,10 +49,16 @@ class Column:
         across = self.step * (sideways + _WIDTH / 2 * np.array([-1, 1, 1, -1]))
         return self.tip + across + self.rise * np.repeat([1 + headroom, -_BELOW_THE_TIP], 2)
 
-    def cut(self, photo: Pixels, headroom: float, sideways: float = 0.0) -> Pixels:
+    def cut(
+        self,
+        photo: Pixels,
+        headroom: float,
+        sideways: float = 0.0,
+        size_px: tuple[int, int] = _CROP_PX,
+    ) -> Pixels:
         origin, right, _, bottom = self.corners(headroom, sideways)
-        across, down = (right - origin) / _CROP_PX[0], (bottom - origin) / _CROP_PX[1]
-        return resampled(photo, origin + (across + down) / 2, across, down, *_CROP_PX)
+        across, down = (right - origin) / size_px[0], (bottom - origin) / size_px[1]
+        return resampled(photo, origin + (across + down) / 2, across, down, *size_px)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +79,9 @@ class _Row:
         line = self.tips[-1] - self.tips[0]
         return complex(line / abs(line) * np.median(np.abs(np.diff(self.tips))))
 
-    def overlaps(self, other: "_Row") -> bool:
-        return bool(np.abs(self.tips[:, None] - other.tips).min() < 1.5 * abs(self.step))
+    def is_near(self, place: complex) -> bool:
+        """Too near for a second card to fit."""
+        return bool(np.abs(self.tips - place).min() < 2 * abs(self.step))
 
 
 class WellFinder:
@@ -101,28 +109,33 @@ class WellFinder:
         return columns
 
     def _best_row(self, photo: Pixels, wells: int) -> _Row:
-        guesses = islice(likely_rows(photo, wells), _ROWS_TRIED)
-        looks = (
-            self._look(photo, at, way * step, wells) for at, step in guesses for way in (1, -1)
-        )
-        rows = sorted(filter(None, looks), key=lambda row: -row.merit)
+        halvings = [photo]
+        while len(halvings) < _HALVINGS:
+            halvings.append(np.asarray(cv2.pyrDown(halvings[-1])))
+        rows: list[_Row] = []
+        for middle, step in islice(likely_rows(photo, wells), _ROWS_TRIED):
+            if any(len(row.tips) >= wells and row.is_near(middle) for row in rows):
+                continue  # its chambers, or its label
+            strip, pixels = _strip(halvings, middle, step, wells)
+            turned = (replace(strip, step=-step), pixels[::-1, ::-1])
+            rows += filter(None, (self._look(strip, pixels), self._look(*turned)))
         if not rows:
             raise _no_card()
+        rows.sort(key=lambda row: -row.merit)
         rough = rows[0]
         middle = rough.tips.mean() + rough.rises.mean()
-        best = self._look(photo, middle, rough.step, len(rough.tips))
+        best = self._look(*_strip(halvings, middle, rough.step, len(rough.tips)))
         if best is None:
             raise _no_card()
         for rival in (row for row in rows[1:] if row.merit > 0.85 * best.merit):
-            if not rival.overlaps(best):
+            if not best.is_near(rival.tips.mean()):
                 raise NoCard("The photo shows more than one card. Photograph one at a time.")
             if (rival.step / best.step).real < 0:
                 raise NoCard("Which way up the card is cannot be told. Take a sharper photo.")
         return best
 
-    def _look(self, photo: Pixels, middle: complex, step: complex, wells: int) -> _Row | None:
-        strip = Strip(middle, step, PITCH_PX * (wells + _SPARE_PITCHES), _STRIP_HEIGHT_PX)
-        ((maps,),) = self._network.run(strip.cut(photo)[None], "maps")
+    def _look(self, strip: Strip, pixels: Pixels) -> _Row | None:
+        ((maps,),) = self._network.run(pixels[None], "maps")
         sureness = (1 + np.tanh(maps[0] / 2)) / 2
         tips = strip.cells() + CELL_PX * (maps[1] + 1j * maps[2])
         peaks: list[int] = []
@@ -135,9 +148,19 @@ class WellFinder:
         cells = np.array(peaks)[_in_line(tips.flat[peaks], sureness.flat[peaks])]
         if len(cells) < _FEWEST_OF_A_CARD:
             return None
-        rises = CELL_PX * (maps[3] + 1j * maps[4]).flat[cells] * step / PITCH_PX
+        rises = CELL_PX * (maps[3] + 1j * maps[4]).flat[cells] * strip.step / PITCH_PX
         weights = np.exp(-2 * maps[5].flat[cells])
         return _Row(strip.in_photo(tips.flat[cells]), rises, sureness.flat[cells], weights)
+
+
+def _strip(
+    halvings: list[Pixels], middle: complex, step: complex, wells: int
+) -> tuple[Strip, Pixels]:
+    """With its pixels, cut from the smallest copy of the photo that is still fine enough."""
+    strip = Strip(middle, step, PITCH_PX * (wells + _SPARE_PITCHES), _STRIP_HEIGHT_PX)
+    level = int(np.clip(np.log2(1.25 * abs(step) / PITCH_PX), 0, len(halvings) - 1))
+    smaller = replace(strip, centre=middle / 2**level, step=step / 2**level)
+    return strip, smaller.cut(halvings[level])
 
 
 def _in_line(tips: np.ndarray, sureness: np.ndarray) -> np.ndarray:
