@@ -1,11 +1,13 @@
 """Small inputs for tests."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 
 import cv2
 import numpy as np
 
+from hemalux.demo import demo_study, scan_volunteers
 from hemalux.layouts import find_layout
 from hemalux_domain.blood_group import parse_blood_group
 from hemalux_domain.cohort import Cohort, Member
@@ -28,6 +30,13 @@ from hemalux_ml.framing import frame_of, usual_preprocessing
 
 def noise(*shape, seed=0):
     return np.random.default_rng(seed).integers(0, 256, (*shape, 3), np.uint8)
+
+
+@contextmanager
+def filled_demo(signal, seed=7):
+    with demo_study(signal) as study:
+        scan_volunteers(study, seed=seed)
+        yield study
 
 
 def scene(seed=0, binning=2):

@@ -13,6 +13,7 @@ from hemalux.studies import create_study
 from hemalux_db.study import Study
 from hemalux_domain.images import FRAME_SIDE
 from hemalux_domain.person import Details, Label, LabelSource
+from hemalux_domain.progress import Progress, quietly
 from hemalux_domain.scan import CameraSettings, Digit, Hand, RigKind, RigSettings, Scan, Signal
 from hemalux_hardware.simulated.cohort import Volunteer, volunteers
 from hemalux_ml.model_file import decode_model_file
@@ -22,25 +23,28 @@ _FRAMES = 8
 
 
 @contextmanager
-def demo_study(signal: Signal, seed: int = 7) -> Iterator[Study]:
-    """With some people already scanned, and the shipped model that was trained on this signal."""
+def demo_study(signal: Signal) -> Iterator[Study]:
+    """With nobody in it yet, and the shipped model that was trained on this signal."""
     content = hemalux_assets.demo_model(signal)
     with (
         TemporaryDirectory(prefix="hemalux-") as folder,
         create_study(Path(folder, "Demo"), simulated=True, signal=signal) as study,
     ):
         study.models.add(f"Demo, signal {signal}", decode_model_file(content).card, content)
-        for volunteer in volunteers(_PEOPLE, signal, seed, _FRAMES):
-            details = Details(age=volunteer.age, sex=volunteer.sex)
-            label = Label(volunteer.group, LabelSource.LAB)
-            person = study.people.enrol(details, label, consent=True)
-            study.scans.add(person.id, _scan_of(volunteer), volunteer.station)
         yield study
         study.database.written = False  # no backup of what is about to be thrown away
 
 
+def scan_volunteers(study: Study, progress: Progress = quietly, seed: int = 7) -> None:
+    for done, volunteer in enumerate(volunteers(_PEOPLE, study.signal, seed, _FRAMES)):
+        progress("Simulating", done / _PEOPLE)
+        details = Details(age=volunteer.age, sex=volunteer.sex)
+        person = study.people.enrol(details, Label(volunteer.group, LabelSource.LAB), consent=True)
+        study.scans.add(person.id, _scan_of(volunteer), volunteer.station)
+
+
 def _scan_of(volunteer: Volunteer) -> Scan:
-    """Made of the small frames alone. A whole scan for each would hold the window up."""
+    """Made of the small frames alone. Whole scans would take a minute."""
     frames = volunteer.frames
     return Scan(
         started_at=datetime.combine(volunteer.day, time(10), UTC),

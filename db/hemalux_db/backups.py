@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import delete, insert, select, update
 
-from hemalux_db.database import Database, has_study
+from hemalux_db.database import Database, create_tables, has_study
 from hemalux_db.merging import Merged, merge
 from hemalux_db.schema import active_model, model, study, tombstone, trail
 from hemalux_db.trail import Actor, Trail
@@ -36,9 +36,7 @@ def copy_study(
             with source.reading() as connection:  # None if the source was swapped for an older one
                 after = connection.scalar(select(trail.c.place).where(trail.c.id == copied))
         else:
-            from hemalux_db import migrations
-
-            migrations.upgrade(into)
+            create_tables(into)
             into.execute(insert(study).values(settings))
             after = None
         into.execute(delete(tombstone).where(tombstone.c.id.in_(models)))  # removed, then added

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, inspect, ma
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from hemalux_db.location import Location, is_url, shown
-from hemalux_db.schema import REVISION
+from hemalux_db.schema import REVISION, metadata
 from hemalux_domain.errors import DamagedStudy, StudyError
 
 _BUSY_TIMEOUT_S = 60
@@ -102,6 +102,13 @@ class Database:
                 raise
             kind = DamagedStudy if "damaged" in fault else StudyError
             raise kind(f"{fault} ({self.shown})") from None
+
+
+def create_tables(connection: Connection) -> None:
+    """As the migrations would leave them, without waiting for Alembic to load."""
+    metadata.create_all(connection, checkfirst=False)
+    connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:now)"), {"now": REVISION})
 
 
 def has_study(connection: Connection) -> bool:

@@ -1,4 +1,4 @@
-"""The study's tables as they are today. `migrations/` is how a database comes to have them."""
+"""The study's tables as they are today. `migrations/` is how an older database gets them."""
 
 from datetime import UTC, datetime
 from typing import Any

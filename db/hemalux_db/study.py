@@ -13,7 +13,7 @@ from hemalux_db import backups, schema
 from hemalux_db.batches import batches
 from hemalux_db.cards import Cards
 from hemalux_db.consent import Consent, add_starting_text
-from hemalux_db.database import Database, has_study
+from hemalux_db.database import Database, create_tables, has_study
 from hemalux_db.evidence import EvidenceBook
 from hemalux_db.location import FILE_NAME, Location, is_study, is_url, study_folder
 from hemalux_db.merging import Merged, merge
@@ -171,10 +171,8 @@ def create_study(
     if signal is not Signal.NONE and not simulated:
         raise StudyError("Only a simulated study can have a planted signal. Add --simulated.")
 
-    from hemalux_db import migrations
-
     with _new_database(location) as database, Trail(database, actor).changing() as change:
-        migrations.upgrade(change.connection)
+        create_tables(change.connection)
         row = {"id": new_id("T", blocks=6), "simulated": simulated, "signal": signal}
         change.connection.execute(insert(schema.study).values(**row, pin_failures=0, purges_owed=0))
         add_starting_text(change.connection)

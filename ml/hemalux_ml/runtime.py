@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from hemalux_domain.errors import ModelError
@@ -54,6 +53,8 @@ class Network:
 
 class _Session:
     def __init__(self, graph: bytes, threads: int) -> None:
+        import onnxruntime  # not while the window opens
+
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = threads

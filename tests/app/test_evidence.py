@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import pytest
 
 import hemalux_assets
-from hemalux.demo import demo_study
 from hemalux.models import active_model, add_model, list_models
 from hemalux_domain.ledger import EvidenceTest
 from hemalux_domain.model_card import person_marks
@@ -15,6 +14,7 @@ from hemalux_domain.person import LabelSource, parse_label
 from hemalux_domain.scan import Signal
 from hemalux_ml.model_file import decode_model_file, read_model_file
 from tests import builders
+from tests.builders import filled_demo
 
 
 def test_the_report_leads_with_its_verdict_and_loads_nothing(hemalux, tmp_path):
@@ -75,7 +75,7 @@ def test_compare_runs_the_papers_networks_on_the_same_people(hemalux, tmp_path):
 
 
 def test_another_seed_on_a_study_spends_no_test_and_keeps_the_verdict(hemalux, tmp_path):
-    with demo_study(Signal.NONE) as study:
+    with filled_demo(Signal.NONE) as study:
         train = ("train", study.location, "--out", tmp_path / "m", "--json")
         first, second = (hemalux(*train, "--seed", seed).json for seed in (1, 2))
         assert len(study.evidence.tests()) == 1
@@ -84,7 +84,7 @@ def test_another_seed_on_a_study_spends_no_test_and_keeps_the_verdict(hemalux, t
 
 
 def test_after_ten_tests_the_old_people_prove_nothing(hemalux, tmp_path):
-    with demo_study(Signal.STRONG) as study:
+    with filled_demo(Signal.STRONG) as study:
         for number in range(10):
             study.evidence.spend(EvidenceTest(datetime.now(UTC), str(number), 48, {}))
         done = hemalux("train", study.location, "--out", tmp_path / "m", "--json").json

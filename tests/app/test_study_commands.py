@@ -4,11 +4,10 @@ from base64 import b64decode
 import cv2
 import pytest
 
-from hemalux.demo import demo_study
 from hemalux_domain.images import decode_picture
 from hemalux_domain.scan import Signal
 from tests import builders
-from tests.builders import enrol
+from tests.builders import enrol, filled_demo
 
 
 def test_a_roster_is_previewed_imported_and_its_people_consent_before_a_scan(
@@ -59,7 +58,7 @@ def test_a_photo_of_a_slip_finds_its_person_and_the_name_stays_text(hemalux, stu
 
 
 def test_a_withdrawal_marks_models_and_outlasts_restoring_an_older_backup(hemalux, tmp_path):
-    with demo_study(Signal.NONE) as study:
+    with filled_demo(Signal.NONE) as study:
         at, person = ("--study", study.location), study.people.find()[0]
         trained = hemalux("train", study.location, "--out", tmp_path / "m", "--json").json
         hemalux("backup", tmp_path / "old.sqlite", *at)

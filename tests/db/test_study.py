@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from hemalux_db import migrations, schema
+from hemalux_db.database import Database
 from hemalux_db.recruitment import count_by_group, recruitment
 from hemalux_db.study import create_study, open_study
 from hemalux_domain.blood_group import parse_blood_group
@@ -21,10 +22,15 @@ from tests.builders import enrol, stored_bytes
 sqlite_only = pytest.mark.parametrize("engine", ["sqlite"])
 
 
-def test_the_migrations_build_todays_schema(study):
-    assert migrations.revisions()[0] == schema.REVISION
-    with study.database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+def test_the_migrations_build_the_schema_of_a_new_study(study, new_place):
+    with closing(Database(new_place())) as migrated:
+        with migrated.writing() as connection:
+            migrations.upgrade(connection)
+        for database in (migrated, study.database):
+            with database.reading() as connection:
+                context = MigrationContext.configure(connection)
+                assert context.get_current_revision() == schema.REVISION
+                assert compare_metadata(context, schema.metadata) == []
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")

@@ -1,5 +1,6 @@
 """The `hemalux` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
 import io
 import os
 import signal
@@ -44,6 +45,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(20_000)  # at Python's own 700, a tenth of starting goes on collecting
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects in a code page without Hindi
         sys.stdout.reconfigure(errors="backslashreplace")
     # Closing the terminal must unwind as Ctrl+C does: laser off, and drafts removed.

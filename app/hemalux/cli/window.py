@@ -27,11 +27,11 @@ def demo(
     fullscreen: Fullscreen = False,
 ) -> None:
     """Open the kiosk on a simulated study. It needs no hardware, and keeps nothing."""
-    from hemalux.demo import demo_study
+    from hemalux.demo import demo_study, scan_volunteers
     from hemalux.ui.launch import run_kiosk
 
     with demo_study(Signal(signal)) as study:
-        run_kiosk(study, fullscreen=fullscreen)
+        run_kiosk(study, fullscreen=fullscreen, filling=scan_volunteers)
 
 
 @app.command(rich_help_panel="Window")

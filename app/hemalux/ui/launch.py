@@ -1,8 +1,10 @@
 """Starting and ending the window."""
 
+import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -12,11 +14,18 @@ from hemalux.station import load_station
 from hemalux.ui.window import Window
 from hemalux_db.study import Study
 from hemalux_domain.errors import HemaluxError
+from hemalux_domain.progress import Progress
 
 
 def run_kiosk(
-    study: Study, *, camera: str | None = None, laser: str | None = None, fullscreen: bool = False
+    study: Study,
+    *,
+    camera: str | None = None,
+    laser: str | None = None,
+    fullscreen: bool = False,
+    filling: Callable[[Study, Progress], None] | None = None,
 ) -> None:
+    """`filling` runs behind the open window."""
     station = load_station()
     rig = choose_rig(study, station, camera, laser) if camera or laser else None
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -33,7 +42,10 @@ def run_kiosk(
     else:
         window.show()
     window.activateWindow()
+    gc.freeze()  # a collection that visited every module would freeze the window
     window.kiosk.warm_up()
+    if filling:
+        window.kiosk.jobs.start(lambda job: filling(study, job.progress), quiet=True)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))

@@ -36,7 +36,7 @@ STATUS_COLOURS = {
 _STYLE = f"""
 QWidget {{ color: {TEXT}; font-size: 14px; outline: none; }}
 QWidget:disabled {{ color: {FAINT}; }}
-#window, QToolTip, QMenu, QDialog {{ background: {BACKGROUND}; }}
+QToolTip, QMenu, QDialog {{ background: {BACKGROUND}; }}
 #rail {{ background: {RAIL}; }}
 #rail QToolButton {{ border: 2px solid transparent; border-radius: 10px; color: {MUTED};
     font-size: 13px; padding: 4px 0; min-width: 72px; qproperty-iconSize: 26px; }}
@@ -108,8 +108,12 @@ def zoom_for(size: QSize) -> float:
     return max(1.0, int(room * 4) / 4)
 
 
-def style_sheet(zoom: float) -> str:
-    return re.sub(r"(\d+)px", lambda size: f"{round(int(size[1]) * zoom)}px", _STYLE)
+def dress(*parts: QWidget) -> None:
+    """Part by part as each comes into view: restyling every page at once freezes the window."""
+    for part in parts:
+        wanted = _style_sheet(zoom_for(part.window().size()))
+        if part.styleSheet() != wanted:
+            part.setStyleSheet(wanted)
 
 
 def space_out(widget: QWidget) -> None:
@@ -128,6 +132,11 @@ def icon(name: str, colour: str = MUTED, checked_name: str = "") -> QIcon:
     made = QIcon(_drawn(name, colour))
     made.addPixmap(_drawn(checked_name or name, ACCENT), QIcon.Mode.Normal, QIcon.State.On)
     return made
+
+
+@cache
+def _style_sheet(zoom: float) -> str:
+    return re.sub(r"(\d+)px", lambda size: f"{round(int(size[1]) * zoom)}px", _STYLE)
 
 
 def _drawn(name: str, colour: str) -> QPixmap:

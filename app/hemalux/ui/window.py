@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
+from PySide6.QtGui import QCloseEvent, QColor, QKeySequence, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
 
 from hemalux.station import Station
 from hemalux.ui import theme
@@ -32,12 +32,9 @@ _GOOD_NEWS_MS = 8000
 class Window(QWidget):
     def __init__(self, study: Study, station: Station, rig: Rig | None = None) -> None:
         super().__init__()
-        self.setObjectName("window")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setWindowTitle(f"Hemalux: {study.name}{' (simulated)' * study.simulated}")
         self.setWindowIcon(theme.icon("logo", theme.LASER))
-        self._zoom = 1.0
-        self.setStyleSheet(theme.style_sheet(self._zoom))
+        self.setPalette(QColor(theme.BACKGROUND))
         self.setMinimumSize(theme.SMALLEST)
 
         body = QWidget(self)
@@ -47,7 +44,6 @@ class Window(QWidget):
         self.card, self.sample = CardPage(kiosk), SamplePage(kiosk)
         self.study, self.models = StudyPage(kiosk), ModelsPage(kiosk)
         self.station = StationPage(kiosk)
-        self._stack = QStackedWidget()
         self.tabs: dict[Page, QToolButton] = {}
         daily = (self.enrol, self.scan, self.reading, self.card, self.sample)
         for page in (*daily, self.study, self.models, self.station):
@@ -61,7 +57,7 @@ class Window(QWidget):
         self._rail.setLayout(rail)
 
         self.notice = Notice()
-        pages = column((self._stack, 1), self.notice)
+        pages = column(*((page, 1) for page in self.tabs), self.notice)
         pages.setContentsMargins(16, 12, 16, 12)
         body.setLayout(row(self._rail, (pages, 1), spacing=0))
         self.banner = label(_banner_text(study.signal))
@@ -89,9 +85,12 @@ class Window(QWidget):
     def go_to(self, page: Page) -> None:
         if page is not self.page:
             self.page.leave()
+            self.page.hide()
         self.page = page
         self.notice.show_text("", True)
-        self._stack.setCurrentWidget(page)
+        if self.isVisible():
+            theme.dress(page)
+        page.show()
         for each, tab in self.tabs.items():
             tab.setChecked(each is page)
         page.enter()
@@ -100,11 +99,8 @@ class Window(QWidget):
         self.kiosk.lock.watch(self.windowHandle())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        zoom = theme.zoom_for(event.size())
-        if zoom != self._zoom:
-            self._zoom = zoom
-            self.setStyleSheet(theme.style_sheet(zoom))
-            theme.space_out(self)
+        theme.dress(self.banner, self._rail, self.page, self.notice, self.slow_job)
+        theme.space_out(self)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.kiosk.lock.locked:  # from the title bar, or Alt+F4
@@ -125,7 +121,7 @@ class Window(QWidget):
         tab.setToolTip(key)
         tab.setAccessibleName(f"{page.title} page")
         tab.clicked.connect(lambda: self._ask_for(page))
-        self._stack.addWidget(page)
+        page.hide()
 
     def _ask_for(self, page: Page) -> None:
         self.tabs[page].setChecked(page is self.page)  # until the PIN has been given

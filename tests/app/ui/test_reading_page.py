@@ -1,10 +1,10 @@
 import pytest
 
-from hemalux.demo import demo_study
 from hemalux.models import active_model, add_model
 from hemalux.ui import reading_page
 from hemalux_domain.scan import Signal
 from tests import builders
+from tests.builders import filled_demo
 
 
 def read_picture(user, path):
@@ -46,7 +46,7 @@ def test_an_unfamiliar_image_gets_no_prediction(open_window, simulated_study, tr
 
 def test_a_quick_reading_is_one_tap_stores_nothing_and_clears_itself(open_window, monkeypatch):
     monkeypatch.setattr(reading_page, "SHOWN_FOR_MS", 1500)
-    with demo_study(Signal.STRONG) as study:
+    with filled_demo(Signal.STRONG) as study:
         active_model(study)  # brings the live record up to date
         before = (study.location / "study.sqlite").read_bytes()
         user = open_window(study)

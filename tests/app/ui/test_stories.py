@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import hemalux_assets
-from hemalux.demo import demo_study
 from hemalux.models import add_model
-from hemalux.ui import reading_page, scan_page
+from hemalux.ui import card_page, reading_page, scan_page
 from hemalux_domain.errors import DeviceError
+from hemalux_domain.images import Picture
 from hemalux_domain.person import LabelSource
 from hemalux_domain.scan import Signal
 from hemalux_hardware import procedure
@@ -20,6 +20,7 @@ from hemalux_hardware.camera import Frame
 from hemalux_hardware.simulated.box import SimulatedBox
 from hemalux_ml.model_file import decode_model_file
 from tests import builders
+from tests.builders import filled_demo
 
 GROUPS = ("O+", "A+", "B+", "AB+", "O-")
 WITHOUT_THE_EXTRA = """
@@ -123,7 +124,9 @@ def test_an_operator_runs_a_day_of_thirty_volunteers(
     assert labels == {each.id: (GROUPS[n % 5], "lab") for n, each in enumerate(people) if n != 11}
 
 
-def test_a_clinician_meets_each_status_and_reads_a_card(open_window, simulated_study, camera):
+def test_a_clinician_meets_each_status_and_reads_a_card(
+    open_window, simulated_study, camera, monkeypatch
+):
     def read_with(signal):
         file = decode_model_file(hemalux_assets.demo_model(signal))
         study.models.activate(add_model(study, file, signal).card.id)
@@ -139,12 +142,13 @@ def test_a_clinician_meets_each_status_and_reads_a_card(open_window, simulated_s
     assert read_with("strong").rstrip("+-") in ("O", "A", "B", "AB")
     assert read_with("weak") == "Inconclusive" and "Unproven prediction" in user.sees
     assert read_with("none") == "No evidence" and "Unproven prediction" in user.sees
-    camera.fault = lambda pixels, number: (pixels[..., :1] * (1, 0.36, 0.33)).astype(np.uint8)
+    camera.fault = lambda pixels, number: (pixels[..., :1] * (1, 0.2, 0.5)).astype(np.uint8)
     assert read_with("strong") == "Unfamiliar image" and "Unproven" not in user.sees
 
-    card = user.go(user.window.card)
-    user.tap(card.take)
-    assert len(card.wells.buttons) == 6 and "Simulated" in user.sees
+    photo = Picture(builders.card("- 4+ 4+ - 4+ -"), simulated=True)
+    monkeypatch.setattr(card_page, "simulated_card", lambda layout: photo)
+    user.tap(user.go(user.window.card).take)
+    assert "B+" in user.sees and "Simulated" in user.sees
     assert study.people.find() == study.cards.of() == []
 
 
@@ -153,7 +157,7 @@ def test_a_researcher_goes_from_two_stations_to_a_model_on_a_third(
 ):
     study, user = simulated_study, open_window(simulated_study)
     for name in ("first", "second"):
-        with demo_study(Signal.STRONG, seed=len(name)) as station:
+        with filled_demo(Signal.STRONG, seed=len(name)) as station:
             station.models.remove(station.models.active_id())
             station.back_up(tmp_path / f"{name}.sqlite")
         user.will_choose(tmp_path / f"{name}.sqlite")

@@ -5,18 +5,17 @@ import pytest
 
 import hemalux_assets
 from hemalux import training
-from hemalux.demo import demo_study
 from hemalux.ui.widgets.people_list import PeopleList
 from hemalux.ui.widgets.person_form import PersonForm
 from hemalux_domain.blood_group import Rhd
 from hemalux_domain.scan import Signal
 from tests import builders
-from tests.builders import enrol
+from tests.builders import enrol, filled_demo
 
 
 @pytest.fixture
 def demo():
-    with demo_study(Signal.STRONG) as study:
+    with filled_demo(Signal.STRONG) as study:
         yield study
 
 

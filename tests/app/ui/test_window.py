@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from hemalux.demo import demo_study
 from hemalux_domain.scan import Signal
+from tests.builders import filled_demo
 
 
 def test_every_page_fits_names_its_controls_and_says_that_it_is_simulated(open_window):
-    with demo_study(Signal.NONE) as study:
+    with filled_demo(Signal.NONE) as study:
         user = open_window(study)
         window = user.window
         for page in (*window.tabs, *window.study.tabs.buttons):

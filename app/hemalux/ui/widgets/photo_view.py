@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import cv2
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -10,7 +12,7 @@ from hemalux.ui import theme
 from hemalux.ui.widgets.pictures import fitted, to_image
 from hemalux_domain.images import Pixels
 
-_LONGEST_SHOWN_PX = 1600
+_LONGEST_SHOWN_PX = 2200
 
 Outline = tuple[Sequence[complex], str]
 """Corners, clockwise from the top left, and what to write above them."""
@@ -18,11 +20,9 @@ Outline = tuple[Sequence[complex], str]
 
 def for_showing(pixels: Pixels) -> QImage:
     """Slow for a phone's photo, so call it in a job."""
-    image = to_image(pixels)
-    if max(pixels.shape) > _LONGEST_SHOWN_PX:
-        size = (_LONGEST_SHOWN_PX, _LONGEST_SHOWN_PX, Qt.AspectRatioMode.KeepAspectRatio)
-        image = image.scaled(*size, Qt.TransformationMode.SmoothTransformation)
-    return image
+    while max(pixels.shape) > _LONGEST_SHOWN_PX:  # Qt's own scaling holds every thread up
+        pixels = np.asarray(cv2.pyrDown(pixels))
+    return to_image(pixels)
 
 
 class PhotoView(QWidget):

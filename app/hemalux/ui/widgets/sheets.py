@@ -79,8 +79,8 @@ class SheetStack(QObject):
         (self.top or self._covered).setEnabled(False)
         self._open.append((sheet, previous_focus))
         sheet.setParent(self._covered.parentWidget())
-        sheet.setGeometry(self._covered.geometry())
         sheet.closed.connect(self._close_top)
+        self._lay_over(sheet)
         theme.space_out(sheet)
         sheet.show()
         (focus or sheet.cancel).setFocus()
@@ -112,8 +112,12 @@ class SheetStack(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
             for sheet, _ in self._open:
-                sheet.setGeometry(self._covered.geometry())
+                self._lay_over(sheet)
         return False
+
+    def _lay_over(self, sheet: Sheet) -> None:
+        theme.dress(sheet)
+        sheet.setGeometry(self._covered.geometry())
 
     def _close_top(self) -> None:
         sheet, previous_focus = self._open.pop()
