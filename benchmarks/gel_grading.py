@@ -21,7 +21,7 @@ from hemalux_ml.recipes import find_recipe
 from hemalux_ml.training.networks.classifier import Classifier
 
 CARDS = 140
-ALEXNET_EPOCHS = 60
+ALEXNET_EPOCHS = 45
 
 with TemporaryDirectory() as scratch:
     taught, new = Path(scratch, "taught"), Path(scratch, "new")

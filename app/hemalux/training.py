@@ -128,6 +128,7 @@ def _train(
                 f"{shown(order.source)} is simulated, so a real study cannot train on it. "
                 "Use a simulated study for it."
             )
+        progress("Auditing", 0.0)
         findings = audit(cohort)
         for finding in findings:
             if finding.kind is Kind.CONFLICTING_LABELS and study is None:

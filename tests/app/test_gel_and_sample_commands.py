@@ -146,3 +146,12 @@ def test_the_hemolysis_papers_tables_sweeps_and_figures(hemalux, tmp_path, monke
     report = read_model_file(tmp_path / "model").report.decode()
     for words in ("Generated as partial", "right with them", "Equalisation, used", "Feature maps"):
         assert words in report
+
+
+def test_the_gel_papers_alexnet_trains_and_grades(hemalux, tmp_path):
+    wells, model = tmp_path / "wells", tmp_path / "model"
+    hemalux("simulate", wells, "--kind", "gel", "--people", 10)
+    hemalux("train", wells, "--task", "gel", "--recipe", "paper", "--epochs", 1, "--out", model)
+    (graded,) = hemalux("gel", "grade", min(wells.glob("neg/*")), "--model", model, "--json").json
+    assert sum(graded["probabilities"].values()) == pytest.approx(1)
+    assert read_model_file(model).card.provenance.network == "AlexNet with SE"

@@ -5,7 +5,7 @@ import torch
 
 from hemalux_domain.task import Task
 from hemalux_ml.recipes import Changes, find_recipe, paper_recipes
-from hemalux_ml.training.networks import classifier, descent
+from hemalux_ml.training.networks import classifier, descent, gel
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,12 @@ def test_gce_loss_has_the_values_of_the_papers_formula(logits, loss):
 def test_alexnet_has_the_size_of_the_papers_table(name, more):
     module = classifier.Classifier(find_recipe(name, Task.GEL).backbone, None, (112, 40, 3), 9)
     assert sum(parameter.numel() for parameter in module.parameters()) == 58_318_217 + more
+
+
+def test_our_response_norm_is_torchs():
+    maps = 100 * torch.randn(2, 12, 5, 5, generator=torch.Generator().manual_seed(0))
+    wanted = torch.nn.LocalResponseNorm(5, k=2)(maps)
+    assert torch.allclose(gel.ResponseNorm(12)(maps), wanted, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

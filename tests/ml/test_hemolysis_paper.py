@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
+from hemalux.report import exhibits
 from hemalux_domain.images import equalised, read_picture
 from hemalux_domain.reading import Status
 from hemalux_domain.sample import is_hemolysed
@@ -105,6 +106,17 @@ def test_the_gan_fills_up_rare_blood_groups(cache, monkeypatch):
     made = trained.fit.generated.answers
     assert recipe.head is Head.ELM and trained.file.card.targets[0].evidence.found
     assert np.mean(made[:, 1] == 1) > 0.4 > 0.1 > np.mean(trained.experiment.truths[1].of == 1)
+
+
+def test_the_report_shows_no_near_copy_of_a_real_finger(cache, monkeypatch):
+    monkeypatch.setattr(gan, "generate", noisy_gan([]))
+    cohort = replace(builders.cohort(150, Signal.WEAK, 1), simulated=False)
+    recipe = find_recipe("optimized", changes=Changes(gan=True))
+    trained = trainer.train(cohort, recipe, Workshop(cache))
+    shown, record = exhibits.generated(trained), trained.file.card.targets[0].record
+    groups = {caption.split()[2] for caption in shown.galleries}
+    assert groups and not any("-" in group for group in groups)
+    assert f"{record.right} of {record.people} right with them" in shown.verdict
 
 
 def test_equalising_spreads_brightness_and_keeps_the_colour():

@@ -14,6 +14,8 @@ from hemalux_ml.runtime import Network
 from hemalux_ml.training.experiment import UNKNOWN
 from hemalux_ml.training.heads.graphs import with_feature_maps
 from hemalux_ml.training.judging.measures import paired_p
+from hemalux_ml.training.judging.verdict import held_out
+from hemalux_ml.training.lesson import Lesson
 from hemalux_ml.training.trainer import Trained
 
 _IN_A_ROW = 10
@@ -21,6 +23,7 @@ _MOST_ROWS = 12
 _LAYERS_SHOWN = 3
 _MOST_AVERAGED = 200
 _FEWEST_AVERAGED = 5  # a model's file outlives a withdrawal, so it shows no one person
+_NEARLY_COPIED = 10  # from so few people, the GAN's images are hardly new
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,18 @@ def generated(trained: Trained) -> Exhibit | None:
     made, experiment = trained.fit.generated, trained.experiment
     if made is None:
         return None
-    galleries = {}
+    galleries, taught = {}, Lesson.of(experiment, experiment.without(trained.fit.tested))
+    biometric = experiment.task is Task.FINGER and not trained.file.card.simulated
     for answers in np.unique(made.answers, axis=0)[:_MOST_ROWS]:
         pairs = zip(experiment.truths, answers, strict=True)
         name = "".join(truth.classes[answer] for truth, answer in pairs if answer != UNKNOWN)
         own = made.images[(made.answers == answers).all(axis=1)]
-        galleries[f"Generated as {name}: {len(own)}"] = _row(list(own[:_IN_A_ROW]))
-    counts = (int(made.right_with.sum()), int(made.right_without.sum()), len(made.tested))
-    p = paired_p(made.right_with, made.right_without, experiment.owners[made.tested])
+        if not biometric or (taught.answers == answers).all(axis=1).sum() > _NEARLY_COPIED:
+            galleries[f"Generated as {name}: {len(own)}"] = _row(list(own[:_IN_A_ROW]))
+    held = trained.held_out[0]
+    without = held_out(experiment.truths[0], made.rounds_without, experiment.owners)
+    counts = (int(held.right.sum()), int(without.right.sum()), len(held.people))
+    p = paired_p(held.right, without.right, held.owners)
     return Exhibit(galleries, verdict=wording.generated_verdict(*counts, p))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from hemalux.wording.figures import figure, share
+from hemalux.wording.figures import figure, p_value, share
 from hemalux.wording.models import QUESTION_TITLES
 
 if TYPE_CHECKING:
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 def comparison_verdict(comparison: "Comparison") -> list[str]:
     first, *others = comparison.recipes
     lines = [
-        f"{QUESTION_TITLES[comparison.question]}, on the same {comparison.scored}, set aside "
-        f"from {comparison.people}. Guessing the commonest gets {comparison.commonest_people}."
+        f"{QUESTION_TITLES[comparison.question]} was tested on the same {comparison.scored}, "
+        f"set aside from {comparison.people}. "
+        f"Guessing the commonest gets {comparison.commonest_people}."
     ]
     if not any(each.evidence for each in comparison.recipes):
         lines.append("No recipe has beaten guessing, so their order means nothing.")
@@ -38,7 +39,7 @@ def comparison_tables(comparison: "Comparison") -> dict[str, list[list[str]]]:
     for each in comparison.recipes:
         cost = [str(each.epochs or "–"), f"{each.seconds:.0f}", f"{each.reading_ms:.1f}"]
         quality = [share(each.right, comparison.tested, comparison.independence), figure(each.loss)]
-        tests = ["yes" if each.evidence else "no", figure(each.mcnemar_p)]
+        tests = ["yes" if each.evidence else "no", p_value(each.mcnemar_p)]
         overall.append([each.recipe, *cost, *quality, *tests])
         for name, own in each.classes.items():
             scores = (own.precision, own.recall, own.specificity, own.f1)
@@ -52,7 +53,7 @@ def generated_verdict(right_with: int, right_without: int, tested: int, paired_p
     return (
         f"The GAN's images {outcome if paired_p <= 0.05 else 'made no clear difference'}: "
         f"{right_with} of {tested} right with them, and {right_without} without "
-        f"(paired p = {paired_p:.2f})."
+        f"(paired p: {p_value(paired_p)})."
     )
 
 

@@ -22,5 +22,9 @@ def share(part: int, whole: int, independence: float = 1.0) -> str:
     return f"{part / whole:.1%} ({100 * low:.1f}–{high:.1%})" if whole else "–"
 
 
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else figure(p)
+
+
 def figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.3f}"

@@ -74,7 +74,7 @@ def _end_to_end(recipe: Recipe, changes: Changes) -> Recipe:
         return recipe
     return replace(
         recipe,
-        name=f"{recipe.name}, {epochs} epochs{' from scratch' * scratch}",
+        name=f"{recipe.name}, {epochs} epoch{'s' * (epochs > 1)}{' from scratch' * scratch}",
         summary=f"{backbone.network}, trained end to end.",
         backbone=replace(backbone, pretrained=backbone.pretrained and not scratch),
         head=Head.OWN if recipe.head is Head.KERNEL else recipe.head,

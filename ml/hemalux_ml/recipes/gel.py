@@ -15,7 +15,9 @@ from hemalux_ml.recipes.recipe import (
 PAPER_EPOCHS = 150
 """The paper runs 440, but by then its rate has long been too small to move a weight."""
 
-_PLAIN = Descent(PAPER_EPOCHS, 1e-3, Schedule.HALVE_EVERY_10, 128, 5e-4, low_precision=True)
+_PLAIN = Descent(
+    PAPER_EPOCHS, 1e-3, Schedule.HALVE_EVERY_10, 128, 5e-4, low_precision=True, at_once=32
+)
 _STEPPED = replace(_PLAIN, schedule=Schedule.TENTH_EVERY_50)
 _ALEXNET = Backbone("AlexNet", Body.ALEXNET, side=224)
 _WITH_SE = Backbone("AlexNet with SE", Body.ALEXNET_SE, side=224)
@@ -23,8 +25,7 @@ _WITH_SE = Backbone("AlexNet with SE", Body.ALEXNET_SE, side=224)
 
 def _baseline(name: str, title: str) -> Recipe:
     backbone = Backbone(name, Body.POOLED, side=224)
-    # A batch of 128 would need over 15 GB in these.
-    return Recipe(name, f"{title} from scratch.", backbone, Head.OWN, replace(_PLAIN, batch=32))
+    return Recipe(name, f"{title} from scratch.", backbone, Head.OWN, replace(_PLAIN, at_once=16))
 
 
 PAPERS = (

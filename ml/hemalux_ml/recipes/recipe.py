@@ -59,6 +59,8 @@ class Descent:
     weight_decay: float = 0.0
     gce_loss: bool = False
     low_precision: bool = False
+    at_once: int = 64
+    """A larger batch goes through in parts, whose gradients add up. It bounds the memory."""
 
 
 @dataclass(frozen=True)

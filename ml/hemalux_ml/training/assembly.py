@@ -32,7 +32,6 @@ class Measurer:
     """A body as ONNX. It gives `features`, and `scores` too if it was trained with a head."""
 
     graph: bytes
-    network: Network
     epochs: tuple[Epoch, ...] = ()
     note: str = ""
 
@@ -86,10 +85,12 @@ class Assembly:
         return self.workshop.part(key, lambda: self._descend(lesson))
 
     def features(self, frames: Pixels) -> Floats:
-        network = self.measurer().network
-        return self.workshop.for_each(
-            network, frames, lambda new: network.run(new, "features", progress=self.progress)[0]
-        )
+        measurer = self.measurer()
+
+        def measure(new: Pixels) -> Floats:  # loaded anew: a comparison has no room to keep ten
+            return Network(measurer.graph).run(new, "features", progress=self.progress)[0]
+
+        return self.workshop.for_each(measurer, frames, measure)
 
     def readout(self, nodes: int = HIDDEN_NODES) -> tuple[Readout, float]:
         """With the ELM's C, which is chosen on real frames alone: the GAN has seen every fold."""
@@ -111,8 +112,8 @@ class Assembly:
         return np.random.default_rng(self.seed)
 
     def _frozen(self) -> Measurer:
-        graph = frozen_body(self.recipe.backbone, self.experiment.frames.shape[1:], self.workshop)
-        return Measurer(graph, Network(graph))
+        shape = self.experiment.frames.shape[1:]
+        return Measurer(frozen_body(self.recipe.backbone, shape, self.workshop))
 
     def _descend(self, lesson: Lesson) -> Measurer:
         from hemalux_ml.training.networks import classifier, descent, devices, onnx_export
@@ -131,4 +132,4 @@ class Assembly:
         graph = onnx_export.to_onnx(shipped, lesson.frames.shape[1:], *shipped.outputs)
         parameters = sum(parameter.numel() for parameter in module.parameters())
         note = f"{parameters:,} parameters, trained on the {devices.device().type.upper()}."
-        return Measurer(graph, Network(graph), epochs, note)
+        return Measurer(graph, epochs, note)

@@ -44,10 +44,8 @@ class Generated:
 
     images: Pixels
     answers: Indices
-    tested: Indices
-    right_with: np.ndarray
-    right_without: np.ndarray
-    """For each of the tested, on the first question. Nothing is chosen by these."""
+    rounds_without: tuple[Round, ...]
+    """The same test of the same recipe, taught without them. Nothing is chosen by it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,20 +36,10 @@ def fit_set_aside(
     assembly = Assembly(experiment, recipe, taught, workshop, seed, progress, watched=tested)
     network, choices = _whole_network(assembly)
 
-    frames = experiment.frames[experiment.scored_frames[tested]]
-    scores, novelty = Network(network).run(frames, "scores", "novelty", progress=progress)
-    parts = _parts(experiment.owners[tested])
-    rounds = tuple(
-        Round(tested[own], scores[own], novelty[own], tested[~own], scores[~own])
-        for own in (parts == part for part in np.unique(parts))
-    )
-    generated = None
+    rounds, generated = _test(network, experiment, tested, progress), None
     if recipe.gan:
         without, _ = _whole_network(replace(assembly, recipe=replace(recipe, gan=False)))
-        (other_scores,) = Network(without).run(frames, "scores", progress=progress)
-        truth = experiment.truths[0]
-        told = [each[:, truth.columns].argmax(axis=1) for each in (scores, other_scores)]
-        generated = Generated(*assembly.generated(), tested, *(told == truth.of[tested]))
+        generated = Generated(*assembly.generated(), _test(without, experiment, tested, progress))
     return Fit(
         network,
         rounds,
@@ -82,6 +72,14 @@ def _knows_strangers(recipe: Recipe) -> bool:
     return recipe.backbone.body is Body.COLUMN
 
 
-def _parts(owners: Indices) -> Indices:
-    """Each is calibrated by the others, so a person stays within one."""
-    return np.unique(owners, return_inverse=True)[1] % _CALIBRATION_PARTS
+def _test(
+    network: bytes, experiment: Experiment, tested: Indices, progress: Progress
+) -> tuple[Round, ...]:
+    """In parts. Each is calibrated by the others, so a person stays within one."""
+    frames = experiment.frames[experiment.scored_frames[tested]]
+    scores, novelty = Network(network).run(frames, "scores", "novelty", progress=progress)
+    parts = np.unique(experiment.owners[tested], return_inverse=True)[1] % _CALIBRATION_PARTS
+    return tuple(
+        Round(tested[own], scores[own], novelty[own], tested[~own], scores[~own])
+        for own in (parts == part for part in np.unique(parts))
+    )

@@ -47,16 +47,18 @@ def teach(
         module.train()
         totals = torch.zeros(2, device=device())
         for step, batch in enumerate(np.array_split(rng.permutation(len(lesson)), batches)):
-            progress("Training the network", (epoch + step / batches) / plan.epochs)
             optimiser.param_groups[0]["lr"] = learning_rate(plan, epoch + step / batches)
-            shown = lesson.starts[batch] + rng.integers(lesson.counts[batch])
-            with low_precision() if plan.low_precision else nullcontext():
-                _, scores = module(torch.from_numpy(lesson.frames[shown]).to(device()))
-            measures = _loss_and_accuracy(scores.float(), lesson, batch, plan)
             optimiser.zero_grad()
-            measures[0].backward()
+            for part in np.array_split(batch, math.ceil(len(batch) / plan.at_once)):
+                progress("Training the network", (epoch + step / batches) / plan.epochs)
+                shown = lesson.starts[part] + rng.integers(lesson.counts[part])
+                with low_precision() if plan.low_precision else nullcontext():
+                    _, scores = module(torch.from_numpy(lesson.frames[shown]).to(device()))
+                share = len(part) / len(batch)
+                measures = share * _loss_and_accuracy(scores.float(), lesson, part, plan)
+                measures[0].backward()
+                totals += measures.detach() / batches
             optimiser.step()
-            totals += measures.detach() / batches
         if watched is not None:
             _settle_normalisation(module, one_each[:: math.ceil(len(lesson) / (2 * _AT_ONCE))])
             some = np.arange(len(watched))[:_MOST_WATCHED]

@@ -18,12 +18,11 @@ def alexnet(*, attention: bool) -> nn.Module:
     def dense(given: int) -> list[nn.Module]:
         return [nn.Linear(given, 4096), nn.ReLU(), nn.Dropout(0.5)]
 
-    response = nn.LocalResponseNorm(5, alpha=1e-4, beta=0.75, k=2)
     pool = nn.MaxPool2d(3, 2)
     squeeze = [SEModule(96, rd_channels=96 // _SE_REDUCTION)] if attention else []
     network = nn.Sequential(
-        *(*layer(3, 96, 11, 4), response, *squeeze, pool),
-        *(*layer(96, 256, 5), response, pool),
+        *(*layer(3, 96, 11, 4), ResponseNorm(96), *squeeze, pool),
+        *(*layer(96, 256, 5), ResponseNorm(256), pool),
         *(*layer(256, 384, 3), *layer(384, 384, 3), *layer(384, 256, 3), pool),
         *(nn.Flatten(), *dense(6 * 6 * 256), *dense(4096)),
     )
@@ -31,6 +30,21 @@ def alexnet(*, attention: bool) -> nn.Module:
         if isinstance(part, nn.Conv2d):
             nn.init.kaiming_normal_(part.weight, mode="fan_out")
     return network
+
+
+class ResponseNorm(nn.Module):
+    """Torch's LocalResponseNorm(5, k=2) as a convolution. Its own takes a third of a step."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        places = torch.arange(channels)
+        neighbours = (places[:, None] - places).abs() <= 2
+        self.weights = nn.Buffer(neighbours[..., None, None] * (1e-4 / 5))
+        self.floor = nn.Buffer(torch.full((channels,), 2.0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        root = nn.functional.conv2d(x * x, self.weights, self.floor).rsqrt()
+        return x * root * root.sqrt()
 
 
 class ColumnNetwork(nn.Module):
