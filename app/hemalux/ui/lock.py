@@ -34,7 +34,7 @@ class Lock(QObject):
         self._pin, self._sheets, self._jobs = pin, sheets, jobs
         self.locked = pin.is_set()
         self._idle = QTimer(self, singleShot=True, interval=IDLE_MS)
-        self._idle.timeout.connect(self.engage)
+        self._idle.timeout.connect(self._engage_once_free)
         self._idle.start()
 
     def watch(self, window: QWindow) -> None:
@@ -49,6 +49,10 @@ class Lock(QObject):
             self.locked = True
             self.engaged.emit()
         self.left_alone.emit()
+
+    def _engage_once_free(self) -> None:
+        """Asking for the PIN during a long write would freeze the window until its end."""
+        self._jobs.start(lambda job: self._pin.is_set(), ended=self.engage, quiet=True)
 
     def guard(self, action: Callable[[], object]) -> None:
         """Do it now, or once the PIN has been given."""

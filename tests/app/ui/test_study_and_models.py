@@ -81,6 +81,25 @@ def test_slow_work_shows_its_progress_over_a_sheet_and_can_be_cancelled(open_win
     assert "Cancelled" in user.sees and user.sheet.isEnabled()
 
 
+def test_no_page_can_read_the_study_during_a_merge(open_window, study, monkeypatch, tmp_path):
+    def endless(study, other, progress):
+        while True:
+            progress("Copying", 0.5)
+            time.sleep(0.01)
+
+    monkeypatch.setattr("hemalux.studies.merge", endless)
+    user = open_window(study)
+    user.will_choose(tmp_path)
+    user.tap(user.study_tab("data").merge, wait=False)
+    user.qtbot.waitUntil(lambda: "Copying" in user.sees)
+    assert not any(tab.isEnabled() for tab in user.window.tabs.values())
+    user.window.kiosk.sheets.show_text("Other work has ended", "")
+    user.tap(user.window.slow_job.cancel)
+    assert "Other work has ended" in user.sees and "is busy" not in user.sees
+    user.tap(user.sheet.accept)
+    assert all(tab.isEnabled() for tab in user.window.tabs.values())
+
+
 def test_a_failing_automatic_backup_is_shown(open_window, study):
     (study.location / "backups").write_text("in the way")
     builders.enrol(study)

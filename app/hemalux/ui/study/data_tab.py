@@ -61,6 +61,12 @@ class DataTab(Page):
     def _run(self, work: Callable[[Progress], T], told: Callable[[T], str]) -> None:
         self._job_bar.run(lambda job: work(job.progress), lambda done: self.kiosk.tell(told(done)))
 
+    def _take_in(self, title: str, work: Callable[[Progress], T], told: Callable[[T], str]) -> None:
+        kiosk = self.kiosk
+        kiosk.sheets.hold(
+            title, kiosk.jobs, lambda job: work(job.progress), lambda done: kiosk.tell(told(done))
+        )
+
     def _import_roster(self) -> None:
         if path := file_dialogs.to_open(self, "A roster", file_dialogs.TABLES):
             self.kiosk.sheets.open(RosterSheet(self.kiosk, path))
@@ -73,7 +79,8 @@ class DataTab(Page):
             chosen = source.value() or LabelSource.SELF
             sheet.dismiss()
             if folder := file_dialogs.folder(self, "An image set"):
-                self._run(
+                self._take_in(
+                    "Importing",
                     lambda bar: import_images(self._study, folder, chosen, bar),
                     wording.imported_images,
                 )
@@ -83,7 +90,8 @@ class DataTab(Page):
 
     def _merge(self) -> None:
         if other := file_dialogs.to_open(self, "A study's file, or a backup", file_dialogs.STUDIES):
-            self._run(
+            self._take_in(
+                "Merging",
                 lambda bar: studies.merge(self._study, other, bar),
                 lambda done: f"Took in {wording.copied(done)}",
             )
@@ -98,7 +106,8 @@ class DataTab(Page):
 
     def _restore(self) -> None:
         if file := file_dialogs.to_open(self, "A backup", file_dialogs.STUDIES):
-            self._run(
+            self._take_in(
+                "Restoring",
                 lambda bar: studies.restore(file, self._study.location, bar),
                 lambda done: f"Restored {wording.copied(done)}",
             )

@@ -1,11 +1,13 @@
 """Questions asked over the page, inside the window, so a simulation's banner stays in view."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
+from shiboken6 import isValid
 
 from hemalux.ui import theme
 from hemalux.ui.jobs import Job, Jobs
@@ -67,19 +69,20 @@ class SheetStack(QObject):
     def __init__(self, covered: QWidget) -> None:
         super().__init__(covered)
         self._covered = covered
-        self._open: list[tuple[Sheet, QWidget | None]] = []
+        self._open: dict[Sheet, QWidget | None] = {}
+        """From the bottom up, with what had the focus before each."""
         covered.installEventFilter(self)
 
     @property
     def top(self) -> Sheet | None:
-        return self._open[-1][0] if self._open else None
+        return next(reversed(self._open), None)
 
     def open(self, sheet: Sheet, focus: QWidget | None = None) -> Sheet:
         previous_focus = QApplication.focusWidget()
         (self.top or self._covered).setEnabled(False)
-        self._open.append((sheet, previous_focus))
+        self._open[sheet] = previous_focus
         sheet.setParent(self._covered.parentWidget())
-        sheet.closed.connect(self._close_top)
+        sheet.closed.connect(partial(self._close, sheet))
         self._lay_over(sheet)
         theme.space_out(sheet)
         sheet.show()
@@ -94,6 +97,16 @@ class SheetStack(QObject):
 
     def show_text(self, title: str, text: str) -> None:
         self.show(title, scrolling(panel(column(label(text), None)), title))
+
+    def hold(
+        self, title: str, jobs: Jobs, work: Callable[[Job], T], then: Callable[[T], object]
+    ) -> None:
+        """For a long write. A page that read the study meanwhile would freeze the window."""
+        sheet = Sheet(title, label("The study is busy until this is done."), "", Sheet.dismiss)
+        sheet.cancel.hide()
+        sheet.accept.hide()
+        self.open(sheet).setEnabled(False)
+        jobs.start(work, then, ended=sheet.dismiss)
 
     def dismiss_all(self) -> None:
         """All but one that is waiting for its work, and the sheets beneath it."""
@@ -111,7 +124,7 @@ class SheetStack(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
-            for sheet, _ in self._open:
+            for sheet in self._open:
                 self._lay_over(sheet)
         return False
 
@@ -119,11 +132,14 @@ class SheetStack(QObject):
         theme.dress(sheet)
         sheet.setGeometry(self._covered.geometry())
 
-    def _close_top(self) -> None:
-        sheet, previous_focus = self._open.pop()
-        sheet.closed.disconnect(self._close_top)
-        (self.top or self._covered).setEnabled(True)
+    def _close(self, sheet: Sheet) -> None:
+        """One whose work has ended may by now lie under another."""
+        if sheet not in self._open:
+            return
+        on_top, previous_focus = sheet is self.top, self._open.pop(sheet)
         sheet.hide()
         sheet.deleteLater()
-        if previous_focus:
-            previous_focus.setFocus()
+        if on_top:
+            (self.top or self._covered).setEnabled(True)
+            if previous_focus and isValid(previous_focus):
+                previous_focus.setFocus()
