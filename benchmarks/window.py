@@ -48,8 +48,10 @@ def fill():
             wells = [
                 KeptWell(w.role, "neg", "neg", n) for w, n in zip(layout.wells, noise, strict=True)
             ]
-            kept = study.cards.add(person.id, layout.name, wells, None, simulated=True)
-            sample = study.samples.add(person.id, tube, Hemolysis.NONE, None)
+            kept = study.cards.add(
+                person.id, layout.name, wells, person.label.group, simulated=True
+            )
+            sample = study.samples.add(person.id, tube, list(Hemolysis)[rng.integers(3)], None)
         scan = study.scans.of(people[0].id)[0]
     return {"person": people[0].id, "other": people[1].id, "scan": scan.id} | {
         "card": kept.id,

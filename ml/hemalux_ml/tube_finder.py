@@ -21,7 +21,7 @@ _SEARCH_SIDE_PX = 320
 _FLARE = 12  # added before a logarithm, so that the noise of black is not taken for a colour
 
 _REDNESS_LEVELS = (0.35, 0.7, 0.18)  # usual; against a reddish background; washed out
-_RED_HUES_DEGREES = (-22, 16)  # skin begins at about 20
+_RED_HUES_DEGREES = (338, 16)  # through 0. Skin begins at about 20
 _LEAST_PATCH_PX = 20
 _MOST_PATCHES = 8
 
@@ -92,8 +92,8 @@ def find_tube(pixels: Pixels) -> Pixels | None:
 
 def _redness(logs: _Map) -> _Map:
     """A ratio of channels, which shade leaves alone. It is 0 for any other hue."""
-    hue_degrees = (cv2.cvtColor(np.exp(logs), cv2.COLOR_RGB2HSV)[..., 0] + 180) % 360 - 180
-    red = (hue_degrees > _RED_HUES_DEGREES[0]) & (hue_degrees < _RED_HUES_DEGREES[1])
+    hue_degrees = cv2.cvtColor(np.exp(logs), cv2.COLOR_RGB2HSV)[..., 0]
+    red = (hue_degrees > _RED_HUES_DEGREES[0]) | (hue_degrees < _RED_HUES_DEGREES[1])
     return red * (logs[..., 0] - np.maximum(logs[..., 1], logs[..., 2]))
 
 

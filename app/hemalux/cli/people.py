@@ -161,6 +161,7 @@ def withdraw(
 
     with opened(location) as study:
         confirm(f"Withdraw {study.people.get(person_id).id}?", yes)
+        output.say(wording.WITHDRAWING)
         person_id = studies.withdraw(study, person_id)
         marked = [m.card.id for m in study.models.all() if m.card.learnt_from([person_id])]
     document = {"withdrawn": person_id, "models_marked": marked}

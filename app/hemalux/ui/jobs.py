@@ -1,6 +1,7 @@
 """Work off the window's thread. One owner starts every job, and stops and joins them all."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from hemalux_domain.errors import Cancelled, HemaluxError, explain
 T = TypeVar("T")
 
 _PATIENCE_S = 0.6
+_TURN_S = 0.0002
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +53,8 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject, report: Callable[[HemaluxError], None]) -> None:
         super().__init__(parent)
+        # Qt waits out a busy job's turn at each of a repaint's many calls into Python.
+        sys.setswitchinterval(_TURN_S)
         self._report = report
         self._threads: dict[Job, threading.Thread] = {}
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)

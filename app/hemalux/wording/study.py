@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hemalux_db.merging import Merged
     from hemalux_db.verification import Verification
 
+WITHDRAWING = "Clearing every trace. A large study takes a minute."
 WITHDRAWAL_LIMITS = "Earlier exports, saved models and backups kept elsewhere are out of its reach."
 
 _MOST_LINES = 50

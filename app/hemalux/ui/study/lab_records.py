@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from hemalux import wording
 from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.widgets.controls import button, column, label, panel, row, scrolling
-from hemalux_domain.gel.card import StoredCard
+from hemalux_domain.gel.card import KeptWell, StoredCard
 from hemalux_domain.person import Person
 
 
@@ -19,7 +19,8 @@ def show_lab_records(kiosk: Kiosk, person: Person, changed: Callable[[], object]
 
     study = kiosk.study
     with kiosk.reporting():
-        rows = [card_record(kiosk, each, after) for each in study.cards.of(person.id)]
+        cards = study.cards.of(person.id)
+        rows = [card_record(kiosk, each, study.cards.wells(each.id), after) for each in cards]
         for each in study.samples.of(person.id):
             delete = partial(study.samples.delete, each.id)
             rows.append(_record(kiosk, "sample", wording.about_sample(each), delete, after))
@@ -28,8 +29,9 @@ def show_lab_records(kiosk: Kiosk, person: Person, changed: Callable[[], object]
         kiosk.sheets.show(title, scrolling(panel(column(*rows, *nothing, None)), title))
 
 
-def card_record(kiosk: Kiosk, stored: StoredCard, changed: Callable[[], object]) -> QWidget:
-    wells = kiosk.study.cards.wells(stored.id)
+def card_record(
+    kiosk: Kiosk, stored: StoredCard, wells: list[KeptWell], changed: Callable[[], object]
+) -> QWidget:
     grades = ", ".join(f"{w.role.shown} {w.grade.symbol if w.grade else '?'}" for w in wells)
     delete = partial(kiosk.study.cards.delete, stored.id)
     return _record(kiosk, "card", f"{wording.about_card(stored)}\n{grades}", delete, changed)

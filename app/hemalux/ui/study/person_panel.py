@@ -139,7 +139,7 @@ class PersonPanel(QWidget):
         assert person
 
         def accept(sheet: Sheet) -> None:
-            sheet.problem.setText("Clearing every trace. A large study takes a minute.")
+            sheet.problem.setText(wording.WITHDRAWING)
             self._change(
                 lambda: studies.withdraw(study, person.id), f"Withdrew {person.id}.", sheet
             )

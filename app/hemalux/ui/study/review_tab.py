@@ -10,12 +10,13 @@ from hemalux.ui.kiosk import Kiosk
 from hemalux.ui.page import Page
 from hemalux.ui.study.lab_records import card_record
 from hemalux.ui.widgets.controls import button, card, column, label, panel, refill, row, scrolling
-from hemalux_domain.gel.card import StoredCard
+from hemalux_domain.gel.card import KeptWell, StoredCard
 from hemalux_domain.person import Label, LabelEntry, Person
 
 _MOST_SHOWN = 20
 
 _Conflict = tuple[Person, list[LabelEntry]]
+_Flagged = tuple[Person, StoredCard, list[KeptWell]]
 
 
 class ReviewTab(Page):
@@ -30,32 +31,29 @@ class ReviewTab(Page):
     def enter(self) -> None:
         people, cards = self.kiosk.study.people, self.kiosk.study.cards
 
-        def find(job: Job) -> tuple[int, list[_Conflict], list[tuple[Person, StoredCard]]]:
+        def find(job: Job) -> tuple[int, list[_Conflict], list[_Flagged]]:
             found, flagged = people.in_conflict(), [c for c in cards.flagged() if c.group]
             conflicts = [(each, people.history(each.id)) for each in found[:_MOST_SHOWN]]
-            return (
-                len(found),
-                conflicts,
-                [(people.get(c.person_id), c) for c in flagged[-_MOST_SHOWN:]],
-            )
+            shown = [
+                (people.get(c.person_id), c, cards.wells(c.id)) for c in flagged[-_MOST_SHOWN:]
+            ]
+            return len(found), conflicts, shown
 
         self.kiosk.jobs.start(find, lambda found: self._show(*found))
 
-    def _show(
-        self, total: int, conflicts: list[_Conflict], flagged: list[tuple[Person, StoredCard]]
-    ) -> None:
+    def _show(self, total: int, conflicts: list[_Conflict], flagged: list[_Flagged]) -> None:
         self._summary.setText(
             f"Labels disagree for {wording.people(total)}, left out of training and exports. "
             "Check the records or test again, then keep the right one."
             if total
-            else "No labels conflict. A result that disagrees with an earlier one will wait here."
+            else "No labels conflict. A result that disagrees with an earlier one waits here, "
+            "and so does a group that was read from a hemolysed sample."
         )
         parts = [self._conflict(*each) for each in conflicts]
-        with self.kiosk.reporting():
-            for person, stored in flagged:
-                parts.append(
-                    card(column(_who(person), card_record(self.kiosk, stored, self.enter)))
-                )
+        parts += [
+            card(column(_who(person), card_record(self.kiosk, stored, wells, self.enter)))
+            for person, stored, wells in flagged
+        ]
         refill(self._area, panel(column(*parts, None)))
 
     def _conflict(self, person: Person, history: list[LabelEntry]) -> QWidget:
