@@ -15,7 +15,7 @@ NOT_A_LABEL_YET = "Not a label until somebody confirms it."
 FLAGGED = "Its sample is hemolysed, so type a fresh one."
 HOW_TO_GET_A_TUBE_MODEL = (
     "No model ships, because tubes differ between laboratories. Label tubes by eye and keep them, "
-    "then train. Naming a grade takes about 40 of each kind."
+    "then train. Naming a grade takes about 100 of each kind."
 )
 
 
