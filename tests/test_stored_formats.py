@@ -31,3 +31,11 @@ def test_a_stored_study_and_its_model_open_whole(stored, tmp_path):
         assert model.read(scan.frames, simulated=True).label == "B+"
         save_model(study, model.card.id, tmp_path / "model")
     assert b"Evidence for model" in read_model_file(tmp_path / "model").report
+
+
+@pytest.mark.parametrize("stored", FORMATS[1:], ids=lambda path: path.name)
+def test_a_stored_card_and_its_sample_open_whole(stored, tmp_path):
+    with open_study(shutil.copytree(stored, tmp_path / "study")) as study:
+        (card,) = study.cards.of()
+        assert (str(card.group), card.sample.label, card.flagged) == ("B+", "partial", True)
+        assert [well.grade for well in study.cards.wells(card.id)] == ["4plus", "neg", None]

@@ -44,7 +44,7 @@ def scan_volunteers(study: Study, progress: Progress = quietly, seed: int = 7) -
 
 
 def _scan_of(volunteer: Volunteer) -> Scan:
-    """Made of the small frames alone. Whole scans would take a minute."""
+    """Made of the small frames alone. Whole scans are slow to render."""
     frames = volunteer.frames
     return Scan(
         started_at=datetime.combine(volunteer.day, time(10), UTC),

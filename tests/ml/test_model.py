@@ -108,7 +108,8 @@ class Witness:
             print(os.environ["ORT_DISABLE_TELEMETRY"])
 
 sys.meta_path.insert(0, Witness())
-import hemalux_ml.model, huggingface_hub.constants as hub
+import hemalux_ml.gel.grader, huggingface_hub.constants as hub
+hemalux_ml.gel.grader.Grader()
 print(hub.HF_HUB_DISABLE_TELEMETRY)
 """
     loud = os.environ | {"ORT_DISABLE_TELEMETRY": "0", "HF_HUB_DISABLE_TELEMETRY": "0"}
