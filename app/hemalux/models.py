@@ -17,16 +17,14 @@ from hemalux_domain.progress import Progress, quietly, tracked
 from hemalux_domain.task import Task
 from hemalux_ml.audit import Finding
 from hemalux_ml.live_record import with_live_record
+from hemalux_ml.model import Model
 from hemalux_ml.model_file import ModelFile, decode_model_file, read_model_file, write_model_file
 
-if TYPE_CHECKING:  # ONNX Runtime is slow to load, and a station may never need it
+if TYPE_CHECKING:
     from hemalux.training import TrainingOrder
-    from hemalux_ml.model import Model
 
 
 def add_model(study: Study, file: ModelFile, name: str) -> StoredModel:
-    from hemalux_ml.model import Model
-
     # A network that cannot run is refused now, and not in front of a volunteer.
     blank = np.zeros((1, *file.card.preprocessing.size, 3), np.uint8)
     Model(file).read(blank, 0.0, simulated=False)
@@ -61,7 +59,7 @@ def save_model(study: Study, model_id: str, path: Path) -> None:
     write_model_file(path, replace(file, card=_as_it_stands(study, file.card)))
 
 
-def active_model(study: Study, task: Task = Task.FINGER) -> "Model | None":
+def active_model(study: Study, task: Task = Task.FINGER) -> Model | None:
     model_id = study.models.active_id(task)
     if model_id is None:
         return None
@@ -94,7 +92,5 @@ def _as_it_stands(study: Study, card: ModelCard, progress: Progress = quietly) -
 
 
 @lru_cache(maxsize=len(Task) + 1)
-def _as_trained(study: Study, model_id: str) -> "Model":
-    from hemalux_ml.model import Model
-
+def _as_trained(study: Study, model_id: str) -> Model:
     return Model(decode_model_file(study.models.content(model_id)))

@@ -36,7 +36,8 @@ def check_sample(study: Study, photo: Picture) -> CheckedSample:
     tube, model = Picture(frame, photo.simulated), active_model(study, Task.HEMOLYSIS)
     if model is None:
         return CheckedSample(tube, None, None)
-    (reading,) = model.read_each([model.frame(photo.pixels)], [photo.simulated])
+    given = frame if model.card.preprocessing.subject == "tube" else model.frame(photo.pixels)
+    (reading,) = model.read_each([given], [photo.simulated])
     return CheckedSample(tube, reading, model.card)
 
 

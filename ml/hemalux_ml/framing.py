@@ -14,12 +14,11 @@ _COLUMN_WIDTH_PX = 8
 def frame_of(picture: Pixels, preprocessing: Preprocessing) -> Pixels | None:
     """None if the picture does not show what the model needs."""
     height, width, _ = picture.shape
+    cut_already = (height, width) == preprocessing.size
     if preprocessing.subject == "column":
         if width < _COLUMN_WIDTH_PX or not _COLUMN_HEIGHTS[0] < height / width < _COLUMN_HEIGHTS[1]:
             return None
-    elif (
-        preprocessing.subject == "tube" and (height, width) != preprocessing.size
-    ):  # unless cut already
+    elif preprocessing.subject == "tube" and not cut_already:
         from hemalux_ml.tube_finder import find_tube  # OpenCV is slow to load
 
         if (tube := find_tube(picture)) is None:

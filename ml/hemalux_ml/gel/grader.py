@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import hemalux_assets
 from hemalux_domain.errors import ModelError
@@ -24,7 +25,7 @@ class Grader:
     def __init__(self, own: Model | None = None) -> None:
         if own and not (own.card.task is Task.GEL and own.card.serves_its_task):
             raise ModelError("That model does not grade gel columns. Train one with --task gel.")
-        self._shipped, self._own = Model(decode_model_file(hemalux_assets.gel_grader())), own
+        self._shipped, self._own = _shipped_model(), own
 
     def grade(self, pictures: Sequence[Pixels]) -> list[Graded]:
         shipped = _graded_by(self._shipped, pictures)
@@ -42,6 +43,11 @@ def together(views: Sequence[Graded]) -> Graded:
         return views[0]
     means = {grade: sum(own.get(grade, 0) for own in columns) / len(columns) for grade in Grade}
     return Graded(means, next((view.doubt for view in views if view.doubt), ""))
+
+
+@cache
+def _shipped_model() -> Model:
+    return Model(decode_model_file(hemalux_assets.gel_grader()))
 
 
 def _graded_by(model: Model, pictures: Sequence[Pixels]) -> list[Graded]:
